@@ -295,6 +295,7 @@ static bool move(struct end *end, enum ibv_qp_state state, struct end *peer)
 	return went_well(try_command(end->id->verbs, command, NULL));
 }
 
+/* Once both are ready, a failure may only cost another dial. */
 static bool connect_directly(void)
 {
 	bool worked;
@@ -308,7 +309,7 @@ static bool connect_directly(void)
 		 move(client, IBV_QPS_RTS, server);
 	if (worked) {
 		post_send(client, 2, NO_BUFFER);
-		worked = next_completion(client->send_cq).status == IBV_WC_SUCCESS;
+		expect_done(client, 2, IBV_WR_SEND);
 	}
 	disarm();
 	if (worked)

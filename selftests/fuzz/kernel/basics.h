@@ -94,8 +94,8 @@ UNALIGNED(64)
 
 #define kmalloc(size, flags) malloc(size)
 #define kzalloc(size, flags) calloc(1, size)
-#define kmalloc_array(count, size, flags) malloc((size_t)(count) * (size))
-#define kvmalloc_array kmalloc_array
+#define kvmalloc_array(count, size, flags) malloc((size_t)(count) * (size))
+#define krealloc_array(old, count, size, flags) realloc(old, (size_t)(count) * (size))
 #define kfree free
 #define kvfree free
 #define kfree_rcu(object, member) free(object)

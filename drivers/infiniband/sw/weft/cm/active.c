@@ -46,7 +46,8 @@ int weft_connect(struct weft_cm *cm, struct iw_cm_id *cm_id, const struct weft_r
 	mutex_lock(&conn->mutex);
 	conn->route = *route;
 	weft_make_request(&conn->request, &conn->settings, wishes);
-	err = weft_endpoint_attach(conn, endpoint, !cm_id) ?: dial_any_port(conn);
+	err = weft_endpoint_attach(conn, endpoint, !cm_id) ?:
+	      weft_engine_reserve(&endpoint->engine, conn->request.ird) ?: dial_any_port(conn);
 	if (!err && cm_id) {
 		cm_id->add_ref(cm_id);
 		conn->cm_id = cm_id;

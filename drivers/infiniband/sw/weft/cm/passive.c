@@ -49,7 +49,8 @@ static int accept(struct weft_conn *conn, struct iw_cm_id *cm_id, struct weft_en
 	int err;
 
 	weft_make_reply(&conn->reply, &conn->terms, &conn->request, &conn->settings, wishes);
-	err = weft_endpoint_attach(conn, endpoint, !cm_id);
+	err = weft_endpoint_attach(conn, endpoint, !cm_id) ?:
+	      weft_engine_reserve(&endpoint->engine, conn->terms.ird);
 	if (err) {
 		weft_conn_enter(conn, reject(conn, &(struct weft_wishes){}));
 		return err;

@@ -143,19 +143,33 @@ void weft_engine_destroy(struct weft_engine *engine)
 	mutex_destroy(&engine->gate);
 }
 
+/*
+ * With no link: makes room for @ird responses. Done before the peer is told anything,
+ * it keeps weft_engine_start() from failing once the peer has started.
+ */
+int weft_engine_reserve(struct weft_engine *engine, u32 ird)
+{
+	struct weft_response *responses;
+
+	responses = krealloc_array(engine->responses, roundup_pow_of_two(ird ?: 1),
+				   sizeof(*responses), GFP_KERNEL_ACCOUNT);
+	if (!responses)
+		return -ENOMEM;
+	engine->responses = responses;
+	return 0;
+}
+
 /* With a @refusal the engine has already failed, and will only send the Terminate. */
 int weft_engine_start(struct weft_engine *engine, struct weft_link *link,
 		      const struct weft_terms *terms, enum weft_cause refusal)
 {
-	struct weft_response *responses;
+	/* Another make of responder may have asked for more than was offered. */
+	int err = weft_engine_reserve(engine, terms->ird);
 
-	responses = kmalloc_array(roundup_pow_of_two(terms->ird ?: 1), sizeof(*responses),
-				  GFP_KERNEL_ACCOUNT);
-	if (!responses)
-		return -ENOMEM;
+	if (err)
+		return err;
 
 	mutex_lock(&engine->gate);
-	engine->responses = responses;
 	engine->link = link;
 	engine->session.terms = *terms;
 	engine->session.opening = terms->passive || terms->rtr || terms->features;

@@ -224,6 +224,7 @@ int weft_engine_init(struct weft_engine *engine, struct ib_device *user_of,
 		     const struct weft_create_qp_cmd *rings);
 void weft_engine_destroy(struct weft_engine *engine);
 
+int weft_engine_reserve(struct weft_engine *engine, u32 ird);
 int weft_engine_start(struct weft_engine *engine, struct weft_link *link,
 		      const struct weft_terms *terms, enum weft_cause refusal);
 bool weft_engine_stop(struct weft_engine *engine);
