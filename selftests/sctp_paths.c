@@ -11,6 +11,8 @@
 		     "add rule inet cut in " rule "'"
 #define NO_FILTER "nft flush ruleset"
 
+#define CROWD(verb) "seq -f 'address " verb " 203.0.113.%g/32 dev client0' 40 | ip -batch -"
+
 #define SSN_COUNT 65536
 #define BURST 64
 
@@ -66,8 +68,8 @@ TEST_F(pair, survives_its_primary_path_over_ipv6)
 				 "add rule inet cut in ip6 saddr 2001:db8::1 drop"));
 }
 
-/* Whether @end's association has a path to the IPv4 address of @host. */
-static bool has_path(struct end *end, const struct host *host)
+/* Whether @end's association has a path to @address, as /proc spells it. */
+static bool has_path(struct end *end, const char *address)
 {
 	char line[1024], ports[32], *remote = NULL;
 	FILE *file;
@@ -82,23 +84,32 @@ static bool has_path(struct end *end, const struct host *host)
 	fclose(file);
 	if (!remote)
 		fail("the %s has no association with ports %s", end->host->name, ports);
-	return strstr(remote, host->ipv4);
+	return strstr(remote, address);
 }
 
 TEST_F(pair, wildcard_listener_offers_every_address)
 {
 	connect_to_wildcard(AF_INET);
-	EXPECT_TRUE(has_path(client, &server_host));
-	EXPECT_TRUE(has_path(client, &server_spare));
+	EXPECT_TRUE(has_path(client, server_host.ipv4));
+	EXPECT_TRUE(has_path(client, server_spare.ipv4));
 }
 
 TEST_F(pair, bound_listener_offers_one_and_a_client_all)
 {
 	pair_connect(&pair);
-	EXPECT_TRUE(has_path(client, &server_host));
-	EXPECT_FALSE(has_path(client, &server_spare));
-	EXPECT_TRUE(has_path(server, &client_host));
-	EXPECT_TRUE(has_path(server, &client_spare));
+	EXPECT_TRUE(has_path(client, server_host.ipv4));
+	EXPECT_FALSE(has_path(client, server_spare.ipv4));
+	EXPECT_TRUE(has_path(server, client_host.ipv4));
+	EXPECT_TRUE(has_path(server, client_spare.ipv4));
+}
+
+TEST_F(pair, many_ipv4_addresses_leave_room_for_ipv6_paths)
+{
+	host_run(&client_host, CROWD("add"));
+	connect_to_wildcard(AF_INET6);
+	host_run(&client_host, CROWD("delete"));
+	EXPECT_TRUE(has_path(server, "2001:0db8:0000:0000:0000:0000:0000:0001"));
+	EXPECT_TRUE(has_path(server, "2001:0db8:0001:0000:0000:0000:0000:0001"));
 }
 
 /* A time-out would be RDMA_CM_EVENT_UNREACHABLE. */

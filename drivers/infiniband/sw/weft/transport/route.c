@@ -40,8 +40,11 @@ int weft_route_through(struct weft_route *route, const struct net_device *netdev
 	return 0;
 }
 
-/* Under RCU. IPv4 addresses come first, mapped. Returns how many there are, up to @max. */
-int weft_list_addresses(const struct net_device *netdev, struct in6_addr *list, int max)
+/*
+ * Under RCU. With AF_UNSPEC, IPv4 addresses come first. They are always mapped.
+ * Returns how many there are, up to @max.
+ */
+int weft_list_addresses(const struct net_device *netdev, int family, struct in6_addr *list, int max)
 {
 	const struct in_device *in_dev = __in_dev_get_rcu(netdev);
 	const struct inet6_dev *in6_dev = __in6_dev_get(netdev);
@@ -49,11 +52,11 @@ int weft_list_addresses(const struct net_device *netdev, struct in6_addr *list, 
 	const struct in_ifaddr *ipv4;
 	int count = 0;
 
-	if (in_dev)
+	if (in_dev && family != AF_INET6)
 		in_dev_for_each_ifa_rcu(ipv4, in_dev)
 			if (count < max)
 				ipv6_addr_set_v4mapped(ipv4->ifa_local, &list[count++]);
-	if (in6_dev)
+	if (in6_dev && family != AF_INET)
 		list_for_each_entry_rcu(ipv6, &in6_dev->addr_list, if_list)
 			if (count < max && ipv6->state != INET6_IFADDR_STATE_DEAD)
 				list[count++] = ipv6->addr;

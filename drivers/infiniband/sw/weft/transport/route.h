@@ -22,7 +22,8 @@ struct weft_route {
 };
 
 int weft_route_through(struct weft_route *route, const struct net_device *netdev, bool listening);
-int weft_list_addresses(const struct net_device *netdev, struct in6_addr *list, int max);
+int weft_list_addresses(const struct net_device *netdev, int family, struct in6_addr *list,
+			int max);
 void weft_set_port(struct sockaddr_storage *address, u16 port);
 int weft_compare_hosts(const struct sockaddr_storage *a, const struct sockaddr_storage *b);
 void weft_unmap_address(struct sockaddr_storage *address);

@@ -58,15 +58,14 @@ void weft_sctp_bind_more(struct weft_socket *socket, const struct weft_route *ro
 	rcu_read_lock();
 	netdev = dev_get_by_index_rcu(route->net, route->home_ifindex);
 	if (netdev)
-		count = weft_list_addresses(netdev, list, ARRAY_SIZE(list));
+		count = weft_list_addresses(netdev, route->local.ss_family, list, ARRAY_SIZE(list));
 	rcu_read_unlock();
 	for (int i = 0; i < count && tried < MAX_ADDRESSES; i++) {
 		struct sockaddr_storage address = { .ss_family = AF_INET6 };
 
 		((struct sockaddr_in6 *)&address)->sin6_addr = list[i];
 		weft_unmap_address(&address);
-		if (address.ss_family != route->local.ss_family ||
-		    (ipv6_addr_type(&list[i]) & IPV6_ADDR_LINKLOCAL))
+		if (ipv6_addr_type(&list[i]) & IPV6_ADDR_LINKLOCAL)
 			continue;
 		/* One of them is bound already, and another may be taken. */
 		sock_bind_add(socket->sock->sk, (struct sockaddr_unsized *)&address,

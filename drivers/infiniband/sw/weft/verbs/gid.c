@@ -17,7 +17,7 @@ static bool read_addresses(struct weft_device *device, struct net_device *netdev
 	if (!memchr_inv(table, 0, sizeof(*table)))
 		table->global.subnet_prefix = device->ibdev.node_guid;
 	rcu_read_lock();
-	weft_list_addresses(netdev, (struct in6_addr *)table + 1, WEFT_GIDS - 1);
+	weft_list_addresses(netdev, AF_UNSPEC, (struct in6_addr *)table + 1, WEFT_GIDS - 1);
 	rcu_read_unlock();
 
 	spin_lock(&gids->lock);
