@@ -50,7 +50,8 @@ int weft_batch_open(struct weft_batch *batch, u32 len)
 	struct page_frag *scratch = &batch->scratch;
 	int err;
 
-	if (scratch->page && scratch->size - scratch->offset < len)
+	if (scratch->page && scratch->size - scratch->offset < len &&
+	    page_ref_count(scratch->page) > 1)
 		change_page(batch);
 	/* This starts the page afresh if nobody else has it, so ping-pong stays in the cache. */
 	if (!skb_page_frag_refill(len, scratch, GFP_ATOMIC | __GFP_NOWARN))
