@@ -303,8 +303,9 @@ TEST_F(pair, rings_get_nothing_but_what_the_abi_says)
 
 	for (size_t at = 0; at < PAGES * page; at += page) {
 		struct weft_ring_header seen = *(struct weft_ring_header *)(pages + at);
+		u32 seal = at / page % RINGS == CQ_RING ? 0 : WEFT_RING_SEAL;
 		struct weft_ring_header expected = {
-			.produced = seen.produced % SLOTS | (seen.produced & WEFT_RING_SEAL),
+			.produced = seen.produced % SLOTS | seal,
 			.consumed = seen.consumed % SLOTS,
 			.wake = seen.wake & WEFT_WAKE_ANY,
 			.granted = seen.granted & WEFT_QP_EXTENDED,

@@ -138,6 +138,46 @@ static void bad_request_waits_its_turn(struct kunit *test)
 	rig_expect(rig, &rig->a.send_cq, 3, IB_WC_WR_FLUSH_ERR);
 }
 
+static void nothing_is_placed_early_after_a_refusal(struct kunit *test)
+{
+	struct weft_terms terms = {
+		WEFT_FEATURE_BASE | WEFT_FEATURE_EARLY, .ird = 1, .ord = 1, .tx_grid_shift = 16,
+		.confirm = true, .any_write_early = true,
+	};
+	struct rig *rig = rig_new(test, dice_new(test), terms);
+
+	rig_settle(rig);
+	rig_aim(&rig->a, rig_post(&rig->a, WEFT_OP_READ, 1, 0, 8), 0);
+	rig_aim(&rig->a, rig_post(&rig->a, WEFT_OP_WRITE, 2, 8, 8), ARENA_SIZE);
+	for (int i = 3; i < 5; i++)
+		rig_aim(&rig->a, rig_post(&rig->a, WEFT_OP_WRITE, i, 8, 8), 8);
+	rig_transmit(&rig->a);
+	rig_receive(&rig->b, 2);
+	/* It still owes the response. */
+	KUNIT_ASSERT_EQ(test, rig->b.engine.state, WEFT_ENGINE_RUNNING);
+	KUNIT_ASSERT_EQ(test, list_count_nodes(&rig->a.packets), 2);
+	rig_receive_early(&rig->b, 1);
+	KUNIT_EXPECT_EQ(test, rig_counter(&rig->b, WEFT_COUNTER_rx_early_bytes), 0);
+}
+
+static void an_ack_costs_a_halted_queue_no_flush(struct kunit *test)
+{
+	struct weft_terms terms = { WEFT_FEATURE_BASE | WEFT_FEATURE_RECOVERY };
+	struct rig *rig = rig_new(test, dice_new(test), terms);
+
+	rig_aim(&rig->a, rig_post(&rig->a, WEFT_OP_WRITE, 1, 0, 8), ARENA_SIZE);
+	rig_settle(rig);
+	rig_expect(rig, &rig->a.send_cq, 1, IB_WC_REM_ACCESS_ERR);
+
+	rig_post(&rig->a, WEFT_OP_SEND, 2, 0, 8);
+	rig->b.engine.session.responder.ack_owed = true;
+	rig_transmit(&rig->b);
+	KUNIT_ASSERT_TRUE(test, rig_receive(&rig->a, 1));
+	rig_expect_none(rig, &rig->a.send_cq);
+	rig_transmit(&rig->a);
+	rig_expect(rig, &rig->a.send_cq, 2, IB_WC_WR_FLUSH_ERR);
+}
+
 static void read_as_ready_to_receive(struct kunit *test)
 {
 	struct weft_terms terms = { .ird = 1, .ord = 1, .rtr = WEFT_RTR_READ };
@@ -173,6 +213,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(fence_waits_for_reads),
 	KUNIT_CASE(refusal_names_its_request),
 	KUNIT_CASE(bad_request_waits_its_turn),
+	KUNIT_CASE(nothing_is_placed_early_after_a_refusal),
+	KUNIT_CASE(an_ack_costs_a_halted_queue_no_flush),
 	KUNIT_CASE(read_as_ready_to_receive),
 	KUNIT_CASE(full_cq_stops_the_engine),
 	{},
