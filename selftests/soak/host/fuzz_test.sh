@@ -13,7 +13,8 @@ readonly OUT=$PWD/build/fuzz RUNS=${WEFT_FUZZ_RUNS:-50000000} SEED=${WEFT_SEED:-
 # fuzz NAME LONGEST_INPUT: a failure names the file that repeats it.
 fuzz() {
 	mkdir -p "$OUT/$1-corpus"
-	if ! "$OUT/$1" -runs="$RUNS" -seed="$SEED" -max_len="$2" -timeout=20 \
+	# With a large corpus, the entropic schedule takes more time than the code under test.
+	if ! "$OUT/$1" -runs="$RUNS" -seed="$SEED" -max_len="$2" -timeout=20 -entropic=0 \
 		-artifact_prefix="$OUT/$1-" "$OUT/$1-corpus" 2>"$OUT/$1.log"; then
 		tail -n 60 "$OUT/$1.log"
 		return 1
