@@ -36,6 +36,7 @@ capture() {
 with_siw() {
 	local host=$1 crc=$2
 
+	needs_siw
 	modprobe siw mpa_crc_required="$([[ $crc == on ]] && echo 1 || echo 0)"
 	if [[ $host == client ]]; then
 		bed_up weft siw
@@ -73,6 +74,7 @@ summarize() {
 tshark_decodes_it() {
 	local captures=("$SCRATCH"/{client,server}-{on,off}.pcap) decoded=$SCRATCH/decoded
 
+	needs_siw
 	mergecap -a -w "$SCRATCH/all" "${captures[@]}"
 	# The payload is random, and must not be taken for some protocol.
 	tshark -n -r "$SCRATCH/all" -V -O iwarp_mpa,iwarp_ddp_rdmap \

@@ -12,6 +12,7 @@ after_each_test() {
 
 # try_plain_peer PLAIN_HOST CLIENT_DRIVER SERVER_DRIVER
 try_plain_peer() {
+	[[ $* != *siw* ]] || needs_siw
 	bed_up "$2" "$3"
 	[[ $2 != "$3" ]] || set_link "$1" extensions off
 	PLAIN_HOST=$1 "$WEFT_SELFTESTS/plain_peer"

@@ -53,6 +53,11 @@ skip() {
 	exit 0
 }
 
+# siw's own locking trips lockdep, which then checks nothing else.
+needs_siw() {
+	((!${WEFT_DEBUG_KERNEL:-0})) || skip "siw does not pass lockdep"
+}
+
 stop_jobs() {
 	local job
 

@@ -76,6 +76,7 @@ storage_test() {
 	if [[ $1 == nfs && $* == *transport=sctp* ]] && on_debian_12; then
 		skip "in Linux 6.1 two links cannot share a wildcard SCTP port"
 	fi
+	[[ $* != *=siw* ]] || needs_siw
 	set_options "${@:3}"
 	links_and_store_up
 	"${PROTOCOL}_serve"
