@@ -158,7 +158,7 @@ TEST_F(pair, late_buffers_are_back_pressure)
 	}
 }
 
-TEST_F(pair, waiting_send_holds_up_no_response)
+static void work_past_a_waiting_send(void)
 {
 	struct counter waits = watch(&client_host, "rx_buffer_waits");
 	struct buffer message, inbox, source, sink;
@@ -171,6 +171,7 @@ TEST_F(pair, waiting_send_holds_up_no_response)
 	await_growth(waits, 1);
 
 	expect_transfer(server, client, IBV_WR_RDMA_READ, 5000);
+	expect_transfer(server, client, IBV_WR_RDMA_READ, 130 * KIB);
 	/* A large Write completes on the peer's word, which comes that way too. */
 	source = random_buffer(client->pd, 100 * KIB, 0);
 	sink = blank_buffer(server->pd, source.size, ALL_RIGHTS);
@@ -181,6 +182,20 @@ TEST_F(pair, waiting_send_holds_up_no_response)
 	expect_received(client, 1, message.size);
 	expect_only(inbox, 0, message.data, message.size);
 	expect_alive(&pair);
+}
+
+TEST_F(pair, waiting_send_holds_up_no_response)
+{
+	work_past_a_waiting_send();
+}
+
+/* A large chunk then arrives in more pieces than weft reads in place. */
+TEST_F(pair, nor_one_in_small_packets)
+{
+	host_run(&server_host, "ip route add 192.0.2.1 dev server0 mtu lock 576");
+	host_run(&server_host, "ethtool -K server0 sg off >/dev/null");
+	work_past_a_waiting_send();
+	host_run(&server_host, "ip route delete 192.0.2.1 && ethtool -K server0 sg on >/dev/null");
 }
 
 TEST_F(pair, one_wakeup_for_each_arming)

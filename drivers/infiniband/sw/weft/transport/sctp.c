@@ -9,11 +9,9 @@
 #include <linux/unaligned.h>
 #include <net/sctp/sctp.h>
 
-#include "engine/fault.h"
 #include "engine/transmit.h"
 #include "transport/batch.h"
-#include "transport/sctp_rx.h"
-#include "transport/sctp_socket.h"
+#include "transport/sctp_deliver.h"
 #include "wire/session.h"
 
 #define BUDGET		SZ_512K
@@ -24,13 +22,14 @@
 #define MIN_CHUNK	516
 /* Between weft ends, and cut into packets by SCTP. */
 #define LARGE_CHUNK	(SZ_64K - SZ_1K)
+/* The peer must be able to read it in place, though each packet lie in two pieces. */
+#define MAX_PACKETS	(WEFT_SCTP_SPANS / 2 - 2)
 
 struct weft_sctp {
 	struct weft_stream stream;
 	struct weft_engine *engine;
 	bool large;
 	bool greeted;
-	bool ended_by_peer;
 	bool shut_down;
 
 	/* Stands in for the owner's while the engine runs. */
@@ -192,80 +191,6 @@ static bool flush(struct weft_link *link)
 	return true;
 }
 
-static enum weft_verdict deliver(struct weft_sctp *sctp, const struct weft_sctp_message *message,
-				 enum weft_take take)
-{
-	u32 len = min_t(u32, message->body.left, WEFT_SESSION_CODE_LEN);
-	u8 code[WEFT_SESSION_CODE_LEN];
-
-	if (!weft_sctp_was_seen(&sctp->rx, message->ssn)) {
-		sctp->rx.ahead++;
-		take |= WEFT_TAKE_ANSWERS;
-	}
-	if (!message->control) {
-		enum weft_verdict verdict;
-
-		take |= message->placed ? WEFT_PLACED : 0;
-		verdict = weft_engine_receive(sctp->engine, &message->body, take);
-		sctp->rx.ahead -= verdict == WEFT_STALL;
-		return verdict;
-	}
-	weft_reader_peek(&message->body, code, len);
-	if (!weft_session_is_end(code, len)) {
-		weft_fail(sctp->engine, WEFT_DDP_CATASTROPHIC, NULL, 0);
-		return WEFT_FAILED;
-	}
-	sctp->ended_by_peer = true;
-	return WEFT_DONE;
-}
-
-/* Takes the answers from behind a Send that waits. Returns true if there may be more. */
-static bool look_ahead(struct weft_sctp *sctp)
-{
-	struct weft_sctp_message message;
-	int budget = BUDGET;
-
-	while (budget > 0 && !sctp->ended_by_peer &&
-	       weft_sctp_ahead(&sctp->rx, &message, &budget) &&
-	       deliver(sctp, &message, 0) == WEFT_DONE)
-		budget -= message.body.left + SZ_512;
-	return budget <= 0;
-}
-
-/* @state is from before the pass, so that all that the peer sent has been there to take. */
-static bool receive(struct weft_sctp *sctp, struct weft_sctp_state state)
-{
-	bool closed = state.peer_closed || !state.segment;
-	enum weft_verdict verdict = WEFT_DONE;
-	struct weft_sctp_message message;
-	int budget = BUDGET, err = 0;
-
-	while (verdict == WEFT_DONE && !(err = weft_sctp_next(&sctp->rx, &message, &budget))) {
-		verdict = deliver(sctp, &message, WEFT_TAKE_REQUESTS);
-		if (verdict == WEFT_DONE)
-			weft_sctp_done(&sctp->rx);
-		if (verdict == WEFT_DONE && message.control) {
-			weft_stream_report(&sctp->stream, WEFT_STREAM_ENDED);
-			return false;
-		}
-	}
-	if (weft_sctp_holds_too_long(&sctp->rx, err == -EAGAIN))
-		err = -EPROTO;
-	else if (err == -EBUSY || (verdict == WEFT_WAIT && look_ahead(sctp)))
-		return true;
-	if (sctp->rx.held_bytes)
-		queue_delayed_work(weft_engine_wq, &sctp->tick, HZ);
-	if (err && err != -EAGAIN)
-		weft_fail(sctp->engine, err == -EPROTO ? WEFT_DDP_CATASTROPHIC : WEFT_RDMAP_LOCAL,
-			  NULL, 0);
-	else if ((verdict == WEFT_WAIT || verdict == WEFT_STALL) &&
-		 (sctp->ended_by_peer || state.peer_closed))
-		weft_stream_report(&sctp->stream, WEFT_STREAM_ENDING);
-	else if (closed && verdict != WEFT_FAILED)
-		weft_stream_report(&sctp->stream, WEFT_STREAM_BROKEN);
-	return false;
-}
-
 /* SCTP gives up by itself in about 30 s, but a QP may have less patience. */
 static void watch_peer(struct weft_sctp *sctp, struct weft_sctp_state state)
 {
@@ -287,15 +212,18 @@ static bool run(struct weft_link *link)
 	/* SCTP allocates with GFP_KERNEL, and storage may be writing back through us. */
 	unsigned int flags = memalloc_noio_save();
 	struct weft_sctp_state state = weft_sctp_state(sock_of(sctp));
+	u32 packets = sctp->large ? MAX_PACKETS : 1;
 	bool more = false;
 
-	link->max_payload = sctp->large ? LARGE_CHUNK :
-			    clamp_t(int, state.segment - WEFT_SCTP_SSN_LEN, MIN_CHUNK, LARGE_CHUNK);
+	link->max_payload = clamp_t(int, packets * state.segment - WEFT_SCTP_SSN_LEN, MIN_CHUNK,
+				    LARGE_CHUNK);
 	link->room = min(link->room, link->max_payload);
 	if (xchg(&sctp->ticked, false))
 		weft_batch_trim(&sctp->batch, !sctp->count);
 	if (sctp->stream.status != WEFT_STREAM_ENDED)
-		more = receive(sctp, state);
+		more = weft_sctp_deliver(&sctp->rx, &sctp->stream, state, BUDGET);
+	if (sctp->rx.held_bytes)
+		queue_delayed_work(weft_engine_wq, &sctp->tick, HZ);
 	watch_peer(sctp, state);
 	more |= weft_engine_transmit(sctp->engine, BUDGET);
 	memalloc_noio_restore(flags);

@@ -19,6 +19,8 @@ struct weft_sctp_rx {
 	/* The next message to take in its turn, and the first not yet looked at. */
 	u16 next;
 	u16 ahead;
+	/* The session's last message is among those looked at. */
+	bool ended;
 	/* The socket's queue holds only messages before @ahead up to here, if not NULL. */
 	struct sk_buff *scanned;
 	/* Nor, up to here, the one numbered @sought. */

@@ -99,27 +99,39 @@ void weft_tcp_rx_destroy(struct weft_tcp_rx *rx)
 	rx->bounced = 0;
 }
 
+/* May sleep. */
+static u8 *alloc_frame(void)
+{
+	unsigned int flags = memalloc_noio_save();
+	u8 *bytes = kvmalloc(MAX_STRIDE, GFP_KERNEL | __GFP_NOWARN);
+
+	memalloc_noio_restore(flags);
+	return bytes;
+}
+
+/* Copies up to @len bytes of the stream, as far as the spans reach. Returns how many. */
+static u32 copy_out(struct weft_tcp *tcp, u8 *to, u32 seq, u32 len)
+{
+	struct weft_reader reader = gather(tcp, seq);
+
+	len = min(len, reader.left);
+	weft_reader_copy(&reader, to, len);
+	weft_count(tcp->engine->counters, rx_bounced_bytes, len);
+	return len;
+}
+
 /* Moves some more of the first frame out of the socket. May sleep. */
 static bool bounce(struct weft_tcp *tcp, u32 stride)
 {
 	struct weft_tcp_rx *rx = &tcp->rx;
-	struct weft_reader reader;
 	u32 len;
 
-	if (!rx->bounce) {
-		unsigned int flags = memalloc_noio_save();
-
-		rx->bounce = kvmalloc(MAX_STRIDE, GFP_KERNEL | __GFP_NOWARN);
-		memalloc_noio_restore(flags);
-		if (!rx->bounce)
-			return false;
-	}
-	reader = gather(tcp, rx->head + rx->bounced);
-	len = min(reader.left, stride - rx->bounced);
-	weft_reader_copy(&reader, rx->bounce + rx->bounced, len);
+	rx->bounce = rx->bounce ?: alloc_frame();
+	if (!rx->bounce)
+		return false;
+	len = copy_out(tcp, rx->bounce + rx->bounced, rx->head + rx->bounced, stride - rx->bounced);
 	rx->bounced += len;
 	consume(weft_tcp_sock(tcp), rx->head + rx->bounced);
-	weft_count(tcp->engine->counters, rx_bounced_bytes, len);
 	return len;
 }
 
@@ -192,6 +204,12 @@ static bool is_bulk(const struct weft_tcp *tcp, const struct weft_frame *frame, 
 	return !grid || weft_mpa_to_line(frame->seq - tcp->rx.origin, grid) != frame->stride;
 }
 
+static enum stop fail(struct pass *pass, enum weft_cause cause)
+{
+	weft_fail(pass->tcp->engine, cause, NULL, 0);
+	return STOP_FAILED;
+}
+
 static enum stop take_frames(struct pass *pass, struct weft_reader *reader)
 {
 	u32 end = stream_end(weft_tcp_sock(pass->tcp));
@@ -199,10 +217,8 @@ static enum stop take_frames(struct pass *pass, struct weft_reader *reader)
 	u32 first = frame->seq;
 
 	for (;;) {
-		if (!weft_tcp_measure(pass->tcp, frame, reader)) {
-			weft_fail(pass->tcp->engine, WEFT_MPA_FRAMING, NULL, 0);
-			return STOP_FAILED;
-		}
+		if (!weft_tcp_measure(pass->tcp, frame, reader))
+			return fail(pass, WEFT_MPA_FRAMING);
 		if (frame->stride > reader->left && frame->seq + reader->left == end)
 			return STOP_PARTIAL;
 		if (frame->stride > reader->left)
@@ -270,11 +286,45 @@ static enum stop take_in_turn(struct pass *pass)
 			return stop;
 		if (pass->in_callback)
 			return STOP_YIELD;
-		if (!bounce(tcp, pass->frame.stride)) {
-			weft_fail(tcp->engine, WEFT_RDMAP_LOCAL, NULL, 0);
-			return STOP_FAILED;
-		}
+		if (!bounce(tcp, pass->frame.stride))
+			return fail(pass, WEFT_RDMAP_LOCAL);
 	}
+}
+
+/* Takes the next frame, which has all come, from a copy. May sleep. */
+static enum stop take_copy(struct pass *pass)
+{
+	struct kvec copy = { alloc_frame() };
+	u32 seq = pass->frame.seq, len = 1;
+	enum stop stop;
+
+	while (copy.iov_base && len && copy.iov_len < pass->frame.stride) {
+		len = copy_out(pass->tcp, copy.iov_base + copy.iov_len, seq + copy.iov_len,
+			       pass->frame.stride - copy.iov_len);
+		copy.iov_len += len;
+	}
+	if (copy.iov_len == pass->frame.stride)
+		stop = take_frames(pass, &(struct weft_reader){ &copy, .left = copy.iov_len });
+	else
+		stop = fail(pass, WEFT_RDMAP_LOCAL);
+	kvfree(copy.iov_base);
+	return stop;
+}
+
+/* Takes the answers from behind a Send that waits, where nothing may leave the socket. */
+static enum stop look_ahead(struct pass *pass)
+{
+	u32 end = stream_end(weft_tcp_sock(pass->tcp));
+	enum stop stop;
+
+	pass->looking_ahead = true;
+	do {
+		stop = take_from(pass, pass->tcp->rx.ahead);
+		if (stop != STOP_SCATTERED || after(pass->frame.seq + pass->frame.stride, end))
+			return stop;
+		stop = pass->in_callback || pass->budget <= 0 ? STOP_YIELD : take_copy(pass);
+	} while (stop == STOP_SPANS);
+	return stop;
 }
 
 /* After the peer's last byte, tells the owner how the stream ended. */
@@ -301,10 +351,8 @@ bool weft_tcp_receive(struct weft_tcp *tcp, int budget, bool in_callback)
 	/* A peer on this host takes its lent pages back with a reset. */
 	if (sk->sk_state != TCP_CLOSE || !tcp->peer_lends)
 		stop = take_in_turn(&pass);
-	if (stop == STOP_WAIT) {
-		pass.looking_ahead = true;
-		stop = take_from(&pass, tcp->rx.ahead);
-	}
+	if (stop == STOP_WAIT)
+		stop = look_ahead(&pass);
 	if (before(tcp->early.next, tcp->rx.ahead))
 		tcp->early.next = tcp->rx.ahead;
 	if (stop == STOP_YIELD || stop == STOP_FAILED)
