@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* What kernel/ declares, and the driver's files that need real address spaces or CPUs. */
+#include <nmmintrin.h>
+#include <sanitizer/asan_interface.h>
+
 #include "engine/relay.h"
 #include "mem/pager.h"
 #include "queue/ring.h"
 #include "stand_ins.h"
-
-#define CASTAGNOLI 0x82f63b78
 
 static struct task_struct task = { (struct mm_struct *)&task };
 static u32 draws;
 
 struct task_struct *current = &task;
 unsigned long jiffies;
+bool out_of_memory;
 enum residence residence;
 
 void reset_kernel(void)
@@ -19,6 +21,7 @@ void reset_kernel(void)
 	draws = 0;
 	jiffies = -100;
 	residence = PRESENT;
+	out_of_memory = false;
 }
 
 u32 get_random_u32(void)
@@ -26,17 +29,15 @@ u32 get_random_u32(void)
 	return ++draws * 0x101;
 }
 
+/* Checked once, since a check of each word would take most of the time. */
+__attribute__((target("crc32"), no_sanitize("coverage", "address")))
 u32 crc32c(u32 crc, const void *bytes, unsigned int size)
 {
-	static u32 table[256];
-
-	for (u32 i = table[255] ? 256 : 0; i < 256; i++) {
-		table[i] = i;
-		for (int bit = 0; bit < 8; bit++)
-			table[i] = table[i] >> 1 ^ (table[i] & 1) * CASTAGNOLI;
-	}
-	for (const u8 *next = bytes; size; size--)
-		crc = crc >> 8 ^ table[(u8)crc ^ *next++];
+	assert(!__asan_region_is_poisoned((void *)bytes, size));
+	for (; size >= sizeof(u64); size -= sizeof(u64), bytes += sizeof(u64))
+		crc = _mm_crc32_u64(crc, get_unaligned((const u64 *)bytes));
+	while (size--)
+		crc = _mm_crc32_u8(crc, *(const u8 *)bytes++);
 	return crc;
 }
 
@@ -68,6 +69,50 @@ void rhashtable_remove_fast(struct rhashtable *table, struct rhash_head *entry,
 	while (*link != entry)
 		link = &(*link)->next;
 	*link = entry->next;
+}
+
+static struct xa_link **xa_find(struct xarray *array, unsigned long index)
+{
+	struct xa_link **link = &array->first;
+
+	while (*link && (*link)->index != index)
+		link = &(*link)->next;
+	return link;
+}
+
+int xa_add(struct xarray *array, unsigned long index, void *entry)
+{
+	struct xa_link **link = xa_find(array, index);
+
+	if (*link)
+		return -EBUSY;
+	*link = malloc(sizeof(**link));
+	**link = (struct xa_link){ NULL, index, entry };
+	return 0;
+}
+
+void *xa_load(struct xarray *array, unsigned long index)
+{
+	struct xa_link *link = *xa_find(array, index);
+
+	return link ? link->entry : NULL;
+}
+
+void *xa_erase(struct xarray *array, unsigned long index)
+{
+	struct xa_link **link = xa_find(array, index), *found = *link;
+	void *entry = found ? found->entry : NULL;
+
+	if (found)
+		*link = found->next;
+	free(found);
+	return entry;
+}
+
+void xa_destroy(struct xarray *array)
+{
+	while (array->first)
+		xa_erase(array, array->first->index);
 }
 
 long copy_to_user_nofault(void *to, const void *from, size_t size)

@@ -3,4 +3,5 @@
 #include "basics.h"
 #include "containers.h"
 #include "context.h"
+#include "net.h"
 #include "verbs.h"

@@ -22,6 +22,7 @@ typedef __s64 s64;
 #define __force
 #define __user
 #define __percpu
+#define __counted_by(member)
 #define __acquires(lock)
 #define __releases(lock)
 #define fallthrough __attribute__((fallthrough))
@@ -32,10 +33,14 @@ typedef __s64 s64;
 #define U16_MAX UINT16_MAX
 #define U32_MAX UINT32_MAX
 #define U64_MAX (~0ULL)
+#define SZ_512 512
 #define SZ_1K (1 << 10)
 #define SZ_16K (16 << 10)
 #define SZ_32K (32 << 10)
+#define SZ_128K (128 << 10)
 #define SZ_1M (1 << 20)
+#define SZ_4M (4 << 20)
+#define SZ_256M (256 << 20)
 
 #define BIT(number) (1UL << (number))
 #define GENMASK(high, low) (BIT(high) - BIT(low) + BIT(high))
@@ -63,6 +68,7 @@ typedef __s64 s64;
 #define swap(a, b) ({ __auto_type was = (a); (a) = (b); (b) = was; })
 
 #define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
+#define struct_size_t(type, member, count) (sizeof(type) + (count) * sizeof(*((type *)0)->member))
 #define DEFINE_RAW_FLEX(type, name, member, count) \
 	u64 name##_room[offsetof(type, member[count]) / sizeof(u64)]; \
 	type *name = (type *)name##_room
@@ -70,6 +76,7 @@ typedef __s64 s64;
 #define cpu_to_be32 htobe32
 #define cpu_to_be64 htobe64
 #define cpu_to_le32 htole32
+#define be16_to_cpu be16toh
 #define be32_to_cpu be32toh
 
 #define get_unaligned(pointer) \
@@ -92,8 +99,14 @@ UNALIGNED(16)
 UNALIGNED(32)
 UNALIGNED(64)
 
-#define kmalloc(size, flags) malloc(size)
-#define kzalloc(size, flags) calloc(1, size)
+extern bool out_of_memory;
+
+#define kmalloc(size, flags) (out_of_memory ? NULL : malloc(size))
+#define kzalloc(size, flags) (out_of_memory ? NULL : calloc(1, size))
+#define kvmalloc kmalloc
+#define kmalloc_size_roundup(size) (size)
+#define memalloc_noio_save() 0
+#define memalloc_noio_restore(flags) ((void)(flags))
 #define kvmalloc_array(count, size, flags) malloc((size_t)(count) * (size))
 #define krealloc_array(old, count, size, flags) realloc(old, (size_t)(count) * (size))
 #define kfree free
@@ -103,6 +116,7 @@ UNALIGNED(64)
 struct page;
 
 #define page_address(page) ((void *)(page))
+#define virt_to_head_page(address) ((uintptr_t)(address) / 4096)
 #define offset_in_page(address) ((address) % 4096)
 #define u64_to_user_ptr(address) ((void *)(address))
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Lists, and a hash table that is one chain. */
+/* Lists; and a hash table and an XArray that are each one chain. */
 struct list_head {
 	struct list_head *next, *prev;
 };
@@ -46,3 +46,23 @@ int rhashtable_lookup_insert_fast(struct rhashtable *table, struct rhash_head *e
 				  struct rhashtable_params how);
 void rhashtable_remove_fast(struct rhashtable *table, struct rhash_head *entry,
 			    struct rhashtable_params how);
+
+struct xarray {
+	struct xa_link {
+		struct xa_link *next;
+		unsigned long index;
+		void *entry;
+	} *first;
+};
+
+#define xa_init(array) ((array)->first = NULL)
+#define xa_empty(array) (!(array)->first)
+#define xa_insert(array, index, entry, flags) xa_add(array, index, entry)
+#define xa_for_each(array, key, value) \
+	for (struct xa_link *at = (array)->first; \
+	     at && (key = at->index, value = xa_load(array, key)); at = at->next)
+
+int xa_add(struct xarray *array, unsigned long index, void *entry);
+void *xa_load(struct xarray *array, unsigned long index);
+void *xa_erase(struct xarray *array, unsigned long index);
+void xa_destroy(struct xarray *array);

@@ -72,6 +72,7 @@ static inline void drop_guard(struct lock **lock)
 #define this_cpu_add(place, value) ((place) += (value))
 
 typedef int atomic_t;
+typedef long atomic_long_t;
 typedef s64 atomic64_t;
 
 #define atomic_read smp_load_acquire
@@ -81,6 +82,8 @@ typedef s64 atomic64_t;
 #define atomic_dec_and_test(counter) (!atomic_dec(counter))
 #define atomic_add_unless(counter, step, limit) (*(counter) != (limit) && (*(counter) += (step)))
 #define atomic_cond_read_relaxed(counter, condition) ({ int VAL = *(counter); assert(condition); })
+#define atomic_long_read atomic_read
+#define atomic_long_add(step, counter) (*(counter) += (step))
 #define atomic64_read atomic_read
 #define atomic64_try_cmpxchg(word, old, new) __sync_bool_compare_and_swap(word, *(old), new)
 #define wait_var_event_timeout(variable, condition, timeout) (condition)
@@ -117,6 +120,7 @@ struct hrtimer {};
 
 extern unsigned long jiffies;
 
+#define HZ 1000
 #define NSEC_PER_USEC 1000L
 #define usecs_to_jiffies(microseconds) ((microseconds) / 1000)
 #define time_after(a, b) ((long)((b) - (a)) < 0)

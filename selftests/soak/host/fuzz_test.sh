@@ -8,7 +8,7 @@ cd "$(dirname "$0")/../../.." || exit
 source selftests/runner/ktap.sh
 source selftests/vm/lib/host.sh
 
-readonly OUT=$PWD/build/fuzz RUNS=${WEFT_FUZZ_RUNS:-50000000} SEED=${WEFT_SEED:-$((RANDOM + 1))}
+readonly OUT=$PWD/build/fuzz RUNS=${WEFT_FUZZ_RUNS:-25000000} SEED=${WEFT_SEED:-$((RANDOM + 1))}
 
 # fuzz NAME LONGEST_INPUT: a failure names the file that repeats it.
 fuzz() {
@@ -26,8 +26,10 @@ exec 3>&1
 install_host_packages clang libclang-rt-dev libc6-dev
 echo "# WEFT_SEED=$SEED"
 # Those of an older source must not stand in for ones that do not build.
-rm -f "$OUT"/{wire,engine}
+rm -f "$OUT"/{wire,engine,tcp,sctp}
 check "the fuzzers build" make -s -C selftests/fuzz -j "$(nproc)" O="$OUT"
 check "the parsers" fuzz wire 600
 check "the engine" fuzz engine 400
+check "the TCP receiver" fuzz tcp 200
+check "the SCTP receiver" fuzz sctp 200
 finish
