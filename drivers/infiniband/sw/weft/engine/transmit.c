@@ -80,7 +80,9 @@ static int stage_next(struct weft_engine *engine)
 	err = responses_first ? weft_stage_response(engine) : weft_stage_request(engine);
 	if (err == -ENODATA)
 		return responses_first ? weft_stage_request(engine) : weft_stage_response(engine);
-	session->responses_first = !responses_first;
+	/* The pager knows a bad address by its missing twice in a row. */
+	if (err != -EAGAIN)
+		session->responses_first = !responses_first;
 	return err;
 }
 

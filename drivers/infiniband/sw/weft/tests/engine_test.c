@@ -178,6 +178,26 @@ static void an_ack_costs_a_halted_queue_no_flush(struct kunit *test)
 	rig_expect(rig, &rig->a.send_cq, 2, IB_WC_WR_FLUSH_ERR);
 }
 
+/* Or the pager would never see that an address is bad, and fault for ever. */
+static void a_chunk_that_misses_keeps_its_turn(struct kunit *test)
+{
+	struct rig *rig = extended_rig(test);
+	u8 first;
+
+	rig->a.paged_out = true;
+	rig_post(&rig->a, WEFT_OP_SEND, 1, 0, 8);
+	rig_aim(&rig->b, rig_post(&rig->b, WEFT_OP_READ, 2, 0, 8), 0);
+	rig_settle(rig);
+	first = rig->a.missed;
+	rig_transmit(&rig->a);
+	KUNIT_EXPECT_EQ(test, rig->a.missed, first);
+
+	rig->a.paged_out = false;
+	rig_settle(rig);
+	rig_expect(rig, &rig->a.send_cq, 1, IB_WC_SUCCESS);
+	rig_expect(rig, &rig->b.send_cq, 2, IB_WC_SUCCESS);
+}
+
 static void read_as_ready_to_receive(struct kunit *test)
 {
 	struct weft_terms terms = { .ird = 1, .ord = 1, .rtr = WEFT_RTR_READ };
@@ -215,6 +235,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(bad_request_waits_its_turn),
 	KUNIT_CASE(nothing_is_placed_early_after_a_refusal),
 	KUNIT_CASE(an_ack_costs_a_halted_queue_no_flush),
+	KUNIT_CASE(a_chunk_that_misses_keeps_its_turn),
 	KUNIT_CASE(read_as_ready_to_receive),
 	KUNIT_CASE(full_cq_stops_the_engine),
 	{},

@@ -31,6 +31,10 @@ static int stage(struct weft_link *link, const struct weft_chunk *chunk)
 	WARN_ON(header_len + chunk->len > link->room);
 	if (end->congested && one_in(end->dice, 16))
 		return -ENOMEM;
+	if (end->paged_out && chunk->len) {
+		end->missed = chunk->header.opcode;
+		return -EAGAIN;
+	}
 	packet = kzalloc(struct_size(packet, bytes, header_len + chunk->len), GFP_KERNEL);
 	if (!packet)
 		return -ENOMEM;

@@ -32,6 +32,9 @@ struct rig_end {
 	struct list_head packets;
 	/* Batches leave in random parts, and memory sometimes runs short. */
 	bool congested;
+	/* No payload is there yet; and the opcode of the last chunk that found so. */
+	bool paged_out;
+	u8 missed;
 	/* Payload that was placed early more than once. */
 	u32 duplicate_bytes;
 	/* Bytes that the link says it still holds. */
