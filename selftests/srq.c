@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Several connections draw their receive buffers from one queue of the server's. */
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+
 #include "lib/harness.h"
 #include "lib/dv.h"
+#include "lib/peer.h"
 
 #define PAIRS 3
 #define DEPTH 16
@@ -304,6 +308,39 @@ TEST_F(srq, growing_keeps_the_requests)
 		expect_delivery(&pairs[id % PAIRS], id, 100);
 	attr.max_wr = MAX_QUEUE_DEPTH + 1;
 	EXPECT_EQ(ibv_modify_srq(srq, &attr, IBV_SRQ_MAX_WR), EINVAL);
+}
+
+/* Over veth, a page that is sent by reference is the very one in weft's socket. */
+TEST_F(srq, a_send_that_is_taken_back_holds_up_no_other)
+{
+	struct counter waits = watch(&server_host, "rx_buffer_waits");
+	struct peer *peer = peer_create(WEFT_RESPONDS);
+	int file = must_open(memfd_create("frame", 0));
+	struct segment send;
+	size_t size;
+
+	peer->weft.srq = srq;
+	peer_connect(peer);
+	send = untagged_segment(peer, OP_SEND, NULL, 0);
+	size = encode_frame(peer->out, &send);
+	write_all(file, peer->out, size);
+	must_open(sendfile(peer->fd, file, &(off_t){ 0 }, size));
+	await_growth(waits, 1);
+	/* The other is an initiator, which no timer of start-up will run. */
+	end_init(server, &client_host);
+	end_init(client, &server_host);
+	client->srq = srq;
+	pair_connect(&pairs[0]);
+	post_send(server, 1, NO_BUFFER);
+	expect_done(server, 1, IBV_WR_SEND);
+	await_growth(waits, 2);
+	settle();
+
+	/* The frame is now longer than what has come. */
+	must_open(pwrite(file, "\x10", 1, 0));
+	must(try_supply(1, slot(1)));
+	expect_received(client, 1, 0);
+	peer_destroy(peer);
 }
 
 TEST_HARNESS_MAIN

@@ -5,4 +5,6 @@
 
 source selftests/lib/bed.sh
 
+# SCTP copies what it sends.
+[[ $WEFT_TRANSPORT == tcp ]] || set -- -T a_send_that_is_taken_back_holds_up_no_other "$@"
 run_program srq "$@"

@@ -44,6 +44,12 @@ static void work(struct work_struct *work)
 	weft_engine_run(engine);
 	if (entered)
 		weft_pager_leave(engine->domain.pager);
+	/*
+	 * A local peer can change a Send that waits in the socket, and so keep the first
+	 * place for ever. If the call came only during this run, another run follows.
+	 */
+	if (READ_ONCE(engine->srq_waiter.called))
+		weft_srq_leave(engine->srq, &engine->srq_waiter);
 }
 
 static void time_up(struct timer_list *timer)

@@ -23,8 +23,10 @@ static void pass_on(struct weft_srq *srq)
 
 	lockdep_assert_held(&srq->lock);
 	first = list_first_entry_or_null(&srq->waiters, struct weft_srq_waiter, entry);
-	if (first && (weft_wq_ready(&srq->wq) || !weft_wq_sleep(&srq->wq)))
+	if (first && (weft_wq_ready(&srq->wq) || !weft_wq_sleep(&srq->wq))) {
+		WRITE_ONCE(first->called, true);
 		queue_work(first->workqueue, first->work);
+	}
 }
 
 /* Moves an application's SRQ to a ring into which the provider has copied its requests. */
@@ -69,6 +71,7 @@ int weft_srq_take(struct weft_srq *srq, struct weft_srq_waiter *waiter, struct w
 	bool low = false;
 
 	spin_lock_irqsave(&srq->lock, flags);
+	WRITE_ONCE(waiter->called, false);
 	if (weft_wq_ready(&srq->wq)) {
 		status = weft_wq_fetch(&srq->wq, copy, length);
 		weft_wq_retire(&srq->wq, 0);
@@ -89,6 +92,7 @@ int weft_srq_take(struct weft_srq *srq, struct weft_srq_waiter *waiter, struct w
 void weft_srq_leave(struct weft_srq *srq, struct weft_srq_waiter *waiter)
 {
 	guard(spinlock_irqsave)(&srq->lock);
+	WRITE_ONCE(waiter->called, false);
 	list_del_init(&waiter->entry);
 	pass_on(srq);
 }

@@ -25,6 +25,8 @@ struct weft_srq_waiter {
 	struct list_head entry;
 	struct workqueue_struct *workqueue;
 	struct work_struct *work;
+	/* Its work was queued, and it has not asked for a request since. */
+	bool called;
 };
 
 static inline struct weft_srq *to_weft_srq(struct ib_srq *ibsrq)
