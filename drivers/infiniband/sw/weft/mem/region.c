@@ -87,9 +87,9 @@ struct weft_region *weft_region_alloc(const struct weft_domain *domain, enum wef
 void weft_region_lock(struct weft_region *region) __acquires(&region->lock)
 {
 	local_bh_disable();
-	atomic_inc(&region->writers);
+	atomic_inc(&region->writers_come);
 	write_lock(&region->lock);
-	atomic_dec(&region->writers);
+	atomic_inc(&region->writers_let_in);
 }
 
 void weft_region_unlock(struct weft_region *region) __releases(&region->lock)
@@ -205,7 +205,9 @@ int weft_key_use(const struct weft_domain *domain, const struct weft_range *rang
 	rcu_read_lock();
 	region = find(domain, range->key);
 	if (region) {
-		atomic_cond_read_relaxed(&region->writers, !VAL);
+		int ahead = atomic_read(&region->writers_come);
+
+		atomic_cond_read_relaxed(&region->writers_let_in, VAL - ahead >= 0);
 		read_lock_bh(&region->lock);
 		err = check(region, domain, range);
 		if (!err && use)

@@ -74,8 +74,12 @@ struct weft_region {
 	 * whoever has held it for writing knows that no access is under way.
 	 */
 	rwlock_t lock;
-	/* With softirqs off, readers pass a waiting writer. This holds them back. */
-	atomic_t writers;
+	/*
+	 * With softirqs off, readers pass a waiting writer. These hold one back
+	 * for as many writers as came before it, and no more.
+	 */
+	atomic_t writers_come;
+	atomic_t writers_let_in;
 	bool valid;
 	struct weft_range grant;
 	const void *pd;
