@@ -72,6 +72,15 @@ recovers_from_a_nak() {
 	same "$(counter client rx_naks)" "$(counter server tx_naks)"
 }
 
+# A window takes longer than the receiver waits at first.
+over_a_slow_path() {
+	prepare $WINDOW
+	on client tc qdisc add dev client0 root netem rate 6mbit
+	send <"$SCRATCH/original"
+	expect_copy
+	(($(counter server tx_naks) >= 1))
+}
+
 a_file_that_is_not_saved_fails_both_ends() {
 	bed_up
 	start_receiver /dev/full
@@ -89,6 +98,7 @@ a_plain_peer_is_refused() {
 add_test an_empty_file copies 0
 add_test whole_windows copies $((2 * WINDOW))
 add_test recovers_from_a_nak
+add_test over_a_slow_path
 add_test a_file_that_is_not_saved_fails_both_ends
 add_test a_plain_peer_is_refused
 run_tests

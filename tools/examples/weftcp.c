@@ -15,6 +15,7 @@
  */
 #include <err.h>
 #include <infiniband/weftdv.h>
+#include <limits.h>
 #include <poll.h>
 #include <rdma/rdma_verbs.h>
 #include <stdio.h>
@@ -145,16 +146,20 @@ static void receive_file(void)
 	struct weftdv_region written;
 	struct ibv_mr *mr = NULL;
 	size_t filled = WINDOW;
+	int patience_ms = IDLE_MS;
 
 	while (filled == WINDOW) {
 		int opcode;
 
 		mr = advertise(mr);
-		opcode = next_message(&written, IDLE_MS);
+		opcode = next_message(&written, patience_ms);
 		if (opcode < 0) {
 			must(ibv_dereg_mr(mr), "withdraw the window");
 			mr = NULL;
 			warnx("the sender is slow; window withdrawn");
+			/* It may be the path that is slow, and then no window would ever fill. */
+			if (patience_ms < INT_MAX / 2)
+				patience_ms *= 2;
 			opcode = next_message(&written, FOR_EVER);
 		}
 		if (opcode != WEFTDV_WC_NOTIFY)
