@@ -341,6 +341,16 @@ static void send_segment_as_control(struct peer *peer, struct buffer target)
 	send_with_ppid(peer, PPID_CONTROL, small_write(target));
 }
 
+static void send_too_long_a_message(struct peer *peer, struct buffer target)
+{
+	struct segment segment = small_write(target);
+
+	encode_frame(peer->out, &segment);
+	if (!session_try_send(&peer->session, peer->fd, PPID_SEGMENT, peer->out + LENGTH_FIELD_SIZE,
+			      MAX_SEGMENT_SIZE + 1))
+		fail("sending: %m");
+}
+
 static void repeat_old_number(struct peer *peer, struct buffer target)
 {
 	send_as(peer, peer->session.sent - 1, small_write(target));
@@ -398,6 +408,11 @@ TEST_F(pair, unknown_ppid)
 TEST_F(pair, segment_with_the_control_ppid)
 {
 	try_fault(send_segment_as_control);
+}
+
+TEST_F(pair, too_long_a_message)
+{
+	try_fault(send_too_long_a_message);
 }
 
 TEST_F(pair, duplicate_of_a_delivered_ssn)

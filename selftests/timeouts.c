@@ -10,6 +10,7 @@
 #define CONNECT_LIMIT 10
 #define REQUEST_LIMIT 10
 #define REPLY_LIMIT 20
+#define READY_LIMIT 10
 #define SILENCE_LIMIT 30
 #define CLOSE_LIMIT 3
 
@@ -39,6 +40,22 @@ TEST_F(pair, no_answer_to_syn)
 	expect_cm_event(client, RDMA_CM_EVENT_UNREACHABLE);
 }
 
+/* Each byte comes well within the limit, but the limit is on the whole request. */
+static void dribble(struct peer *peer)
+{
+	static const u8 data[MAX_PRIVATE_DATA];
+	struct wait wait = {};
+
+	peer->greeting.data = data;
+	peer->greeting.size = sizeof(data);
+	peer_queue_greeting(peer);
+	for (u8 *next = peer->out; !is_readable(peer->fd); next++) {
+		keep_waiting(&wait, "weft to give up");
+		send(peer->fd, next, 1, MSG_NOSIGNAL);
+		sleep(1);
+	}
+}
+
 TEST_F(pair, no_request)
 {
 	struct peer *mute = peer_create(WEFT_RESPONDS);
@@ -48,17 +65,46 @@ TEST_F(pair, no_request)
 	listener_open(&listener, &server_host, AF_INET);
 	peer_dial(mute, listener.address);
 	peer_dial(slow, listener.address);
-	if (!over_sctp()) {
-		peer_queue_greeting(slow);
-		peer_send_part(slow, slow->queued - 1);
-	}
-
 	/* They hold up nobody else. */
 	connection_cycle(&listener, 0, 0);
 	allow(REQUEST_LIMIT);
+	if (!over_sctp())
+		dribble(slow);
 	peer_expect_close(mute);
 	peer_expect_close(slow);
 	EXPECT_FALSE(is_readable(listener.events->fd));
+}
+
+TEST_F(pair, no_ready_signal)
+{
+	struct peer *peer = peer_create(WEFT_RESPONDS);
+
+	peer_get_accepted(peer);
+	expect_cm_event(&peer->weft, RDMA_CM_EVENT_ESTABLISHED);
+	post_send(&peer->weft, 1, NO_BUFFER);
+	allow(READY_LIMIT);
+	peer_expect_close(peer);
+	expect_ended(&peer->weft);
+	expect_flushed(peer->weft.send_cq, 1, 1);
+	peer_destroy(peer);
+}
+
+TEST_F(pair, accept_comes_too_late)
+{
+	struct peer *peer = peer_create(WEFT_RESPONDS);
+	struct listener listener;
+
+	listener_open(&listener, &server_host, AF_INET);
+	peer_dial(peer, listener.address);
+	peer_queue_greeting(peer);
+	peer_flush(peer);
+	end_take_request(&peer->weft, &listener);
+	allow(REPLY_LIMIT);
+	peer_expect_close(peer);
+	EXPECT_NE(0, rdma_accept(peer->weft.id, &peer->weft.offer));
+	EXPECT_EQ(ECONNRESET, errno);
+	peer_destroy(peer);
+	connection_cycle(&listener, 0, 0);
 }
 
 TEST_F(pair, no_reply)
