@@ -7,6 +7,7 @@
 #include <limits.h>
 
 #include "lib/fixture.h"
+#include "lib/peer.h"
 #include "lib/raw.h"
 
 #define TEST_LIMIT 600
@@ -58,8 +59,9 @@ static bool went_well(int status)
 {
 	int error = status < 0 ? errno : status;
 
-	/* The last is what TCP and SCTP say when they cannot allocate a port's entry. */
-	if (error && error != ENOMEM && error != ENOBUFS && error != EADDRINUSE)
+	/* The last two are the kernel's words for no port's entry, and no HMAC for SCTP. */
+	if (error && error != ENOMEM && error != ENOBUFS && error != EADDRINUSE &&
+	    !(error == ENOSYS && over_sctp()))
 		fail("a lack of memory was reported as: %s", strerror(error));
 	return !error;
 }
@@ -149,10 +151,13 @@ static bool make_srq(void)
 {
 	struct ibv_srq_init_attr attr = { .attr = { 100, 1, 0 } };
 	struct ibv_srq *made = ARMED(ibv_create_srq(pd, &attr));
+	bool worked = was_made(made) &&
+		      went_well(ARMED(ibv_modify_srq(made, &(struct ibv_srq_attr){ .max_wr = 400 },
+						     IBV_SRQ_MAX_WR)));
 
 	if (made)
 		must(ibv_destroy_srq(made));
-	return was_made(made);
+	return worked;
 }
 
 static bool make_qp(void)
@@ -179,6 +184,15 @@ static bool make_region(void)
 	return worked;
 }
 
+static bool make_on_demand_region(void)
+{
+	struct ibv_mr *made = ARMED(ibv_reg_mr(pd, memory, 1, IBV_ACCESS_ON_DEMAND));
+
+	if (made)
+		must(ibv_dereg_mr(made));
+	return was_made(made);
+}
+
 static bool make_window(void)
 {
 	struct ibv_mw *made = ARMED(ibv_alloc_mw(pd, IBV_MW_TYPE_2));
@@ -195,6 +209,7 @@ TEST_F_TIMEOUT(pair, objects, TEST_LIMIT)
 	sweep(make_srq);
 	sweep(make_qp);
 	sweep(make_region);
+	sweep(make_on_demand_region);
 	sweep(make_window);
 }
 
@@ -286,6 +301,50 @@ TEST_F_TIMEOUT(pair, connecting, TEST_LIMIT)
 	/* Less than the wait for a reply, which must not be what ends an attempt. */
 	set_patience(5);
 	sweep(connect_by_cm);
+}
+
+static bool answer_second_request(struct peer *peer)
+{
+	struct wait wait = {};
+	u8 byte;
+
+	while (!is_readable(peer->weft.events->fd)) {
+		keep_waiting(&wait, "the connection to be made or to fail");
+		if (peer->fd < 0 && is_readable(peer->listening))
+			peer->fd = must_open(accept(peer->listening, NULL, NULL));
+		if (peer->fd >= 0 && recv(peer->fd, &byte, 1, MSG_PEEK | MSG_DONTWAIT) == 1) {
+			peer_read_request(peer);
+			peer_queue_greeting(peer);
+			peer_flush(peer);
+			break;
+		}
+	}
+	return next_cm_event(peer->weft.events).type == RDMA_CM_EVENT_ESTABLISHED;
+}
+
+/* The peer knows only revision 1, and hangs up on any other. */
+static bool connect_at_the_second_try(void)
+{
+	struct peer *peer = peer_create(WEFT_INITIATES);
+	struct end *weft = &peer->weft;
+	bool worked;
+
+	peer->greeting = (struct greeting){ .key = MPA_REPLY_KEY, .revision = 1 };
+	peer_await_request(peer);
+	arm();
+	peer_hang_up(peer);
+	worked = answer_second_request(peer);
+	disarm();
+	if (worked)
+		peer_serve(peer, 100);
+	end_close(weft);
+	peer_destroy(peer);
+	return worked;
+}
+
+TEST_F_TIMEOUT(pair, asking_again, TEST_LIMIT)
+{
+	sweep(connect_at_the_second_try);
 }
 
 static bool move(struct end *end, enum ibv_qp_state state, struct end *peer)

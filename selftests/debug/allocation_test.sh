@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #
 # Each allocation that weft makes, or has made, fails in turn. Needs the debug kernel.
-# One pass: SCTP's own allocations would make it take minutes more.
 
 source selftests/lib/bed.sh
 

@@ -111,13 +111,18 @@ union address peer_listen(struct peer *peer)
 	return address;
 }
 
+struct greeting peer_read_request(struct peer *peer)
+{
+	peer->session.sent = 0;
+	peer->session.received = 0;
+	return receive_greeting(peer, MPA_REQUEST_KEY);
+}
+
 struct greeting peer_take_request(struct peer *peer)
 {
 	wait_readable(peer->listening, "weft to connect");
 	peer->fd = must_open(accept(peer->listening, NULL, NULL));
-	peer->session.sent = 0;
-	peer->session.received = 0;
-	return receive_greeting(peer, MPA_REQUEST_KEY);
+	return peer_read_request(peer);
 }
 
 struct greeting peer_await_request(struct peer *peer)

@@ -46,6 +46,7 @@ struct greeting peer_connect(struct peer *peer);
 
 /* With weft as the initiator. */
 union address peer_listen(struct peer *peer);
+struct greeting peer_read_request(struct peer *peer);
 struct greeting peer_take_request(struct peer *peer);
 struct greeting peer_await_request(struct peer *peer);
 void peer_expect_ready(struct peer *peer);
