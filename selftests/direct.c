@@ -3,85 +3,15 @@
 #include <arpa/inet.h>
 
 #include "lib/fixture.h"
+#include "lib/rendezvous.h"
 
-#define IPV4_GID 1
-#define RENDEZVOUS_PORT 277
-#define PSN 0x123456
-#define FOR_EVER 7
 /* With no retry this is below weft's floor, so it stands for 2 s. */
 #define SHORT_TIMEOUT 10
-
-/* An id gets a QP only once it has an address; nothing else of rdma_cm is used. */
-static void create_qp(struct end *end, struct end *peer)
-{
-	end_resolve(end, host_address(peer->host, AF_INET, fresh_port()));
-}
 
 static void create_qps(void)
 {
 	create_qp(client, server);
 	create_qp(server, client);
-}
-
-static union ibv_gid gid_of(struct end *end, int index)
-{
-	union ibv_gid gid;
-
-	must(ibv_query_gid(end->id->verbs, 1, index, &gid));
-	return gid;
-}
-
-static struct ibv_qp_attr path_to(struct end *peer, int gid_index)
-{
-	return (struct ibv_qp_attr){
-		.qp_state = IBV_QPS_RTR,
-		.qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE,
-		.path_mtu = IBV_MTU_1024,
-		.dest_qp_num = peer->id->qp->qp_num,
-		.rq_psn = PSN,
-		.max_dest_rd_atomic = 4,
-		.min_rnr_timer = 26,
-		.ah_attr = {
-			.grh = { .dgid = gid_of(peer, gid_index), .sgid_index = gid_index },
-			.is_global = 1,
-			.port_num = 1,
-		},
-	};
-}
-
-static int try_rtr(struct end *end, struct ibv_qp_attr attr)
-{
-	return ibv_modify_qp(end->id->qp, &attr,
-			     IBV_QP_STATE | IBV_QP_ACCESS_FLAGS | IBV_QP_AV | IBV_QP_PATH_MTU |
-			     IBV_QP_DEST_QPN | IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC |
-			     IBV_QP_MIN_RNR_TIMER);
-}
-
-static void to_rtr(struct end *end, struct end *peer)
-{
-	must(try_rtr(end, path_to(peer, IPV4_GID)));
-}
-
-/* A @timeout of 0 waits for ever. */
-static void to_rts(struct end *end, u8 timeout, u8 rnr_retry)
-{
-	struct ibv_qp_attr attr = {
-		.qp_state = IBV_QPS_RTS, .sq_psn = PSN, .timeout = timeout,
-		.rnr_retry = rnr_retry, .max_rd_atomic = 4,
-	};
-
-	must(ibv_modify_qp(end->id->qp, &attr,
-			   IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
-			   IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC));
-}
-
-static void connect_directly(u8 rnr_retry)
-{
-	create_qps();
-	to_rtr(client, server);
-	to_rtr(server, client);
-	to_rts(client, 0, rnr_retry);
-	to_rts(server, 0, rnr_retry);
 }
 
 static bool port_is_open(void)
@@ -116,7 +46,7 @@ TEST_F(pair, both_ends_dial_at_once)
 {
 	for (int i = 0; i < 5; i++) {
 		pair_close(&pair);
-		connect_directly(FOR_EVER);
+		connect_directly(&pair, FOR_EVER);
 		expect_alive(&pair);
 	}
 }
@@ -211,7 +141,7 @@ TEST_F(pair, another_address_is_not_admitted)
 
 TEST_F(pair, a_completion_means_that_the_peer_has_the_data)
 {
-	connect_directly(FOR_EVER);
+	connect_directly(&pair, FOR_EVER);
 	barrier(client, server);
 	post_send(client, 1, NO_BUFFER);
 	settle();
@@ -225,7 +155,7 @@ TEST_F(pair, a_remote_error_is_its_request_s_status)
 {
 	struct buffer local, remote;
 
-	connect_directly(FOR_EVER);
+	connect_directly(&pair, FOR_EVER);
 	local = blank_buffer(client->pd, MIB, ALL_RIGHTS);
 	remote = random_buffer(server->pd, MIB, ALL_RIGHTS);
 	post_op(client, 1, IBV_WR_RDMA_READ, local, remote);
@@ -260,7 +190,7 @@ TEST_F(pair, rnr_retry_bounds_the_wait)
 {
 	for (u8 retries = 0; retries < 4; retries += 3) {
 		pair_close(&pair);
-		connect_directly(retries);
+		connect_directly(&pair, retries);
 		post_send(client, 1, NO_BUFFER);
 		expect_completion(client->send_cq, 1, IBV_WC_RNR_RETRY_EXC_ERR);
 		EXPECT_EQ(query_qp(server).qp_state, IBV_QPS_RTS);
@@ -269,7 +199,7 @@ TEST_F(pair, rnr_retry_bounds_the_wait)
 
 TEST_F(pair, only_a_request_finds_the_peer_gone)
 {
-	connect_directly(FOR_EVER);
+	connect_directly(&pair, FOR_EVER);
 	barrier(client, server);
 	post_recv(client, 1, NO_BUFFER);
 	end_close(server);

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* What a greedy peer can make weft hold is bounded, and others go on being served. */
+#include <fcntl.h>
+#include <linux/perf_event.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include "lib/cycle.h"
 #include "lib/fixture.h"
 #include "lib/peer.h"
+#include "lib/rendezvous.h"
 #include "lib/sweep.h"
 
 /* The driver's limits. */
@@ -16,18 +20,25 @@
 /* More than both ends' sockets can hold. */
 #define BUFFERED_LIMIT (16 * MIB)
 #define SEND_SIZE (16 * KIB)
+/* In a second. A quiet machine runs a few dozen work items, and one that spins thousands. */
+#define QUIET_WORK 500
 
-static struct peer **dial_crowd(struct listener *listener, size_t count)
+static struct peer **dial_crowd_at(union address address, size_t count)
 {
 	struct peer **crowd = must_get(calloc(count, sizeof(*crowd)));
 
 	allow_descriptors(2 * count + 100);
-	listener_open(listener, &server_host, AF_INET);
 	for (size_t i = 0; i < count; i++) {
 		crowd[i] = peer_create(WEFT_RESPONDS);
-		peer_dial(crowd[i], listener->address);
+		peer_dial(crowd[i], address);
 	}
 	return crowd;
+}
+
+static struct peer **dial_crowd(struct listener *listener, size_t count)
+{
+	listener_open(listener, &server_host, AF_INET);
+	return dial_crowd_at(listener->address, count);
 }
 
 /* There is no waiting for the close, since a timeout would bring it too. */
@@ -41,6 +52,17 @@ TEST_F(pair, the_oldest_half_open_connections_make_way)
 	for (size_t i = 0; i < EXCESS; i++)
 		EXPECT_TRUE(is_readable(crowd[i]->fd));
 	EXPECT_FALSE(is_readable(crowd[HALF_OPEN_LIMIT + EXCESS - 1]->fd));
+}
+
+TEST_F(pair, a_crowd_at_the_rendezvous_keeps_nobody_out)
+{
+	create_qp(client, server);
+	create_qp(server, client);
+	to_rtr(server, client);
+	dial_crowd_at(host_address(&server_host, AF_INET, RENDEZVOUS_PORT), HALF_OPEN_LIMIT + EXCESS);
+	to_rtr(client, server);
+	to_rts(client, 0, FOR_EVER);
+	expect_transfer(client, server, IBV_WR_SEND, SEND_SIZE);
 }
 
 /* A socket that weft still holds swallows a byte; one that it has released answers with a reset. */
@@ -78,6 +100,38 @@ static struct peer *connected_peer(void)
 	return peer;
 }
 
+static u64 work_items_in_a_second(void)
+{
+	int id = must_open(open("/sys/kernel/tracing/events/workqueue/workqueue_execute_start/id",
+				O_RDONLY));
+	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .size = sizeof(attr) };
+	int cpus = sysconf(_SC_NPROCESSORS_ONLN), counters[cpus];
+	u64 count, sum = 0;
+	char text[16] = "";
+
+	must_open(read(id, text, sizeof(text) - 1));
+	close(id);
+	attr.config = atoi(text);
+	for (int cpu = 0; cpu < cpus; cpu++)
+		counters[cpu] = must_open(syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0));
+	sleep(1);
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		must_open(read(counters[cpu], &count, sizeof(count)));
+		close(counters[cpu]);
+		sum += count;
+	}
+	return sum;
+}
+
+/* A peer that is stuck costs no CPU. Earlier tests may still be cleared away at first. */
+static void expect_quiet(void)
+{
+	struct wait wait = {};
+
+	while (work_items_in_a_second() > QUIET_WORK)
+		keep_waiting(&wait, "the workers to rest");
+}
+
 TEST_F(pair, a_peer_that_never_reads_gets_a_socket_s_worth)
 {
 	struct counter copied = watch(&server_host, "tx_copied_bytes");
@@ -94,6 +148,7 @@ TEST_F(pair, a_peer_that_never_reads_gets_a_socket_s_worth)
 		now = growth(copied);
 	} while (now != before);
 	EXPECT_LT(now, BUFFERED_LIMIT);
+	expect_quiet();
 	pair_connect(&pair);
 	expect_alive(&pair);
 	EXPECT_LT(growth(copied), BUFFERED_LIMIT);
@@ -144,6 +199,7 @@ TEST_F(pair, sends_with_no_buffer_fill_a_socket_and_no_more)
 		ASSERT_LT(before * SEND_SIZE, BUFFERED_LIMIT);
 		settle();
 	} while (*sends != before);
+	expect_quiet();
 	pair_connect(&pair);
 	expect_alive(&pair);
 	EXPECT_LT(*sends * SEND_SIZE, BUFFERED_LIMIT);

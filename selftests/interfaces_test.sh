@@ -112,6 +112,29 @@ exclusive_namespaces() {
 	ping_across client server "${IPV4[server]}"
 }
 
+is_streaming() {
+	[[ $(on client ss -Hn "--$WEFT_TRANSPORT" state established) ]]
+}
+
+# The mode can be chosen only while there is one namespace, which shows that both have gone.
+exclusive_namespaces_deleted() {
+	local host
+
+	exclusive_namespaces
+	start_on server rping -s -a "${IPV4[server]}" -p 7175 -S 65000
+	eventually is_listening server 7175
+	start_on client rping -c -a "${IPV4[server]}" -p 7175 -S 65000
+	eventually is_streaming
+	for host in client server; do
+		ip netns delete "weft-$host"
+	done
+	stop_jobs
+	eventually rdma system set netns shared
+	eventually rdma system set netns exclusive
+	eventually no_link rnic_client
+	eventually no_link rnic_server
+}
+
 for kind in vlan macvlan bridge bond ipip; do
 	add_test "$kind" stacked "$kind"
 done
@@ -119,5 +142,5 @@ add_test ipv6
 add_test loopback
 add_test dummy
 add_test guids
-add_test exclusive_namespaces
+add_test exclusive_namespaces_deleted
 run_tests load_drivers

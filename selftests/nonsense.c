@@ -357,6 +357,12 @@ static void race(const struct loot *found)
 	run_rounds(found, THREADS);
 }
 
+static void garble_and_race(const struct loot *found)
+{
+	garbling = true;
+	race(found);
+}
+
 TEST_F_TIMEOUT(pair, any_arguments, HOSTILE_LIMIT)
 {
 	beside_bystander(&pair, garble_alone);
@@ -365,6 +371,11 @@ TEST_F_TIMEOUT(pair, any_arguments, HOSTILE_LIMIT)
 TEST_F_TIMEOUT(pair, any_order_from_racing_threads, HOSTILE_LIMIT)
 {
 	beside_bystander(&pair, race);
+}
+
+TEST_F_TIMEOUT(pair, both_at_once, HOSTILE_LIMIT)
+{
+	beside_bystander(&pair, garble_and_race);
 }
 
 /* These would have the driver trust an application's ring as it does a kernel user's. */

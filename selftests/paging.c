@@ -2,18 +2,18 @@
 /* On-demand regions: nothing is pinned, and data follows the current mapping. */
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "lib/dv.h"
 #include "lib/fixture.h"
 #include "lib/frame.h"
+#include "lib/trap.h"
 
 #define RIGHTS (ALL_RIGHTS | IBV_ACCESS_REMOTE_ATOMIC | IBV_ACCESS_ON_DEMAND)
 #define PAGE ((size_t)getpagesize())
 #define SIZE (300 * KIB)
+#define FAULTS_PER_USER 32
 #define PAGEMAP_SWAPPED_BIT 62
 
 static u8 *map(void *where, size_t size, int protection)
@@ -286,17 +286,14 @@ TEST_F(pair, with_recovery_a_bad_address_fails_only_its_request)
 
 TEST_F(pair, a_blocked_fault_holds_up_only_its_connection)
 {
-	int faults = must_open(syscall(SYS_userfaultfd, O_NONBLOCK));
-	struct uffdio_register range = { .mode = UFFDIO_REGISTER_MODE_MISSING };
 	struct pair other;
 	struct buffer sink;
+	int faults;
 
 	pair_connect(&pair);
 	pair_open(&other);
 	sink = untouched(server, PAGE);
-	range.range = (struct uffdio_range){ (uintptr_t)sink.data, PAGE };
-	must(ioctl(faults, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API }));
-	must(ioctl(faults, UFFDIO_REGISTER, &range));
+	faults = trap_faults(sink);
 	post_op(client, 1, IBV_WR_RDMA_WRITE, random_buffer(client->pd, 8, 0), sink);
 	expect_done(client, 1, IBV_WR_RDMA_WRITE);
 	wait_readable(faults, "the fault");
@@ -308,6 +305,31 @@ TEST_F(pair, a_blocked_fault_holds_up_only_its_connection)
 	end_close(server);
 	end_close(client);
 	close(faults);
+}
+
+TEST_F(pair, faults_beyond_a_user_s_share_wait_their_turn)
+{
+	static struct pair pairs[FAULTS_PER_USER + 2];
+	u8 *pages = map(NULL, ARRAY_SIZE(pairs) * PAGE, PROT_READ | PROT_WRITE);
+	int faults = trap_faults((struct buffer){ .data = pages, .size = ARRAY_SIZE(pairs) * PAGE });
+	struct uffd_msg message;
+
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		struct end *from = &pairs[i].client, *to = &pairs[i].server;
+
+		pair_open(&pairs[i]);
+		post_recv(to, i, register_memory(to->pd, pages + i * PAGE, PAGE, RIGHTS));
+		post_send(from, i, random_buffer(from->pd, 8, 0));
+		expect_done(from, i, IBV_WR_SEND);
+	}
+	for (int i = 0; i < FAULTS_PER_USER; i++)
+		read_all(faults, &message, sizeof(message));
+	settle();
+	EXPECT_FALSE(is_readable(faults));
+
+	close(faults);
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
+		expect_received(&pairs[i].server, i, 8);
 }
 
 TEST_HARNESS_MAIN

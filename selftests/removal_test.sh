@@ -36,7 +36,7 @@ remove() {
 	[[ $state == running ]] || kill -STOP "$program"
 	promptly removes "${@:2}"
 	[[ $state == running ]] || kill -CONT "$program"
-	wait "$program"
+	program_succeeds
 }
 
 # The program's rdma_cm ids keep the namespaces alive, but nothing of weft's may.
@@ -50,16 +50,39 @@ namespaces_deleted() {
 	eventually no_link rnic_server
 }
 
-# link_despite loans|prefetch
+# link_despite loans|prefetch|fault
 link_despite() {
 	start_program stubborn "$1"
 	promptly removes server rdma link delete rnic_server
 }
 
-exit_despite_loans() {
-	start_program stubborn loans
+# exit_despite loans|fault
+exit_despite() {
+	start_program stubborn "$1"
 	kill "$program"
-	promptly eventually test ! -e "/proc/$program"
+	promptly eventually program_is_gone
+}
+
+nothing_is_left() {
+	[[ ! $(rdma resource show qp)$(rdma resource show mr) &&
+		! $(ss --net weft-server -Hn "--$WEFT_TRANSPORT" state established state listening) ]]
+}
+
+# It is both ends of each connection, so it dies in every role.
+killed_at_any_moment() {
+	local seed=${WEFT_SEED:-1} round
+
+	echo "WEFT_SEED=$seed"
+	RANDOM=$seed
+	bed_up
+	for ((round = 0; round < 6 * ${WEFT_EFFORT:-1}; round++)); do
+		"$WEFT_SELFTESTS/stream" &
+		program=$!
+		sleep "$((RANDOM % (WEFT_DEBUG_KERNEL ? 3000 : 600)))e-3"
+		kill -KILL "$program"
+		promptly eventually program_is_gone
+		eventually nothing_is_left
+	done
 }
 
 changes_are_survived() {
@@ -73,6 +96,7 @@ changes_are_survived() {
 		configure server <<<"${change/@/server0}"
 		traffic_goes_on
 	done
+	kill "$program"
 }
 
 add_test server_link remove running server rdma link delete rnic_server
@@ -83,11 +107,14 @@ add_test interface_while_stopped remove stopped "client server" on server ip lin
 add_test module remove running "client server" rmmod weft
 add_test namespaces_deleted
 add_test changes_are_survived
+add_test killed_at_any_moment
 # These do not depend on the transport.
 if [[ $WEFT_TRANSPORT == tcp ]]; then
 	add_test module_while_stopped remove stopped "client server" rmmod weft
 	add_test link_despite_loans link_despite loans
 	add_test link_despite_a_prefetch link_despite prefetch
-	add_test exit_despite_loans
+	add_test link_despite_a_fault link_despite fault
+	add_test exit_despite_loans exit_despite loans
+	add_test exit_despite_a_fault exit_despite fault
 fi
 run_tests

@@ -2,12 +2,13 @@
 /*
  * Programs that try to hold up the removal of the server's link, or their own exit:
  *
- *	stubborn loans|prefetch
+ *	stubborn loans|prefetch|fault
  *
  * Each prints a line once it is in place, and never ends.
  */
 #include <sys/mman.h>
 
+#include "lib/trap.h"
 #include "lib/work.h"
 
 /* A second for each is more than removal_test.sh allows. */
@@ -51,14 +52,32 @@ static void prefetch(void)
 	ibv_advise_mr(pd, IBV_ADVISE_MR_ADVICE_PREFETCH, 0, sges, PREFETCHES);
 }
 
+static void block_a_fault(void)
+{
+	size_t page = getpagesize();
+	static struct pair pair;
+	struct buffer sink;
+	int faults;
+
+	pair_open(&pair);
+	sink = register_memory(pair.server.pd, map_memory(page, MAP_PRIVATE), page,
+			       ALL_RIGHTS | IBV_ACCESS_ON_DEMAND);
+	faults = trap_faults(sink);
+	post_op(&pair.client, 1, IBV_WR_RDMA_WRITE, blank_buffer(pair.client.pd, 8, 0), sink);
+	wait_readable(faults, "the fault");
+	say_ready();
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 2 && !strcmp(argv[1], "loans"))
 		lend_and_wait();
 	else if (argc == 2 && !strcmp(argv[1], "prefetch"))
 		prefetch();
+	else if (argc == 2 && !strcmp(argv[1], "fault"))
+		block_a_fault();
 	else
-		fail("usage: stubborn loans|prefetch");
+		fail("usage: stubborn loans|prefetch|fault");
 	for (;;)
 		pause();
 }

@@ -74,6 +74,9 @@ void beside_bystander(struct pair *pair, void (*intruder)(const struct loot *loo
 
 	work_until_end_of(child, pair);
 	expect_blank(loot.blank);
+	for (size_t i = 0; i < REGION_SIZE; i += sizeof(loot.secret_bytes))
+		expect_same(loot.secret.data + i, loot.secret_bytes, sizeof(loot.secret_bytes));
+	expect_guards(loot.secret);
 	end_connect(&later.client);
 	end_take_request(&later.server, &listener);
 	pair_accept(&later);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "lib/raw.h"
+#include "lib/rendezvous.h"
 
 #include <arpa/inet.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 #include <sys/ioctl.h>
 
-#define IPV4_GID 1
 
 struct command command_with(struct command command, const void *more, size_t size)
 {

@@ -25,3 +25,12 @@ has_placed_more_than() {
 traffic_goes_on() {
 	eventually has_placed_more_than $(($(counter server rx_placed_bytes) + (5 << 20)))
 }
+
+program_is_gone() {
+	[[ ! -e /proc/$program ]]
+}
+
+program_succeeds() {
+	eventually program_is_gone
+	wait "$program"
+}

@@ -2,6 +2,7 @@
 /* The largest message of each kind, and very many connections. */
 #include "lib/cycle.h"
 #include "lib/fixture.h"
+#include "lib/meter.h"
 
 #define TEST_LIMIT 3600
 
@@ -84,10 +85,8 @@ TEST_F_TIMEOUT(pair, connections_in_a_row, TEST_LIMIT)
 	struct listener listener;
 
 	listener_open(&listener, &server_host, AF_INET);
-	for (unsigned int i = 0; i < count; i++) {
-		doing("connection %u", i);
-		connection_cycle(&listener, i, i >> 8);
-	}
+	for (struct meter meter = meter_start("connection", count); meter_next(&meter);)
+		connection_cycle(&listener, meter.index, meter.index >> 8);
 }
 
 TEST_HARNESS_MAIN
