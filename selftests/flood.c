@@ -59,7 +59,8 @@ TEST_F(pair, a_crowd_at_the_rendezvous_keeps_nobody_out)
 	create_qp(client, server);
 	create_qp(server, client);
 	to_rtr(server, client);
-	dial_crowd_at(host_address(&server_host, AF_INET, RENDEZVOUS_PORT), HALF_OPEN_LIMIT + EXCESS);
+	dial_crowd_at(host_address(&server_host, AF_INET, RENDEZVOUS_PORT),
+		      HALF_OPEN_LIMIT + EXCESS);
 	to_rtr(client, server);
 	to_rts(client, 0, FOR_EVER);
 	expect_transfer(client, server, IBV_WR_SEND, SEND_SIZE);

@@ -310,8 +310,9 @@ TEST_F(pair, a_blocked_fault_holds_up_only_its_connection)
 TEST_F(pair, faults_beyond_a_user_s_share_wait_their_turn)
 {
 	static struct pair pairs[FAULTS_PER_USER + 2];
-	u8 *pages = map(NULL, ARRAY_SIZE(pairs) * PAGE, PROT_READ | PROT_WRITE);
-	int faults = trap_faults((struct buffer){ .data = pages, .size = ARRAY_SIZE(pairs) * PAGE });
+	size_t size = ARRAY_SIZE(pairs) * PAGE;
+	u8 *pages = map(NULL, size, PROT_READ | PROT_WRITE);
+	int faults = trap_faults((struct buffer){ .data = pages, .size = size });
 	struct uffd_msg message;
 
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {

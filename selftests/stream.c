@@ -51,7 +51,8 @@ static void take(struct flow *flow, struct ibv_wc wc)
 		     flow->completed - 1, (u64)wc.wr_id, ibv_wc_status_str(wc.status));
 	flow->failed = wc.status;
 	if (!flow->failed && wc.opcode == IBV_WC_RDMA_READ)
-		expect_same(slot_of(flow->sink, wc.wr_id).data, source_of(flow, wc.wr_id).data, SIZE);
+		expect_same(slot_of(flow->sink, wc.wr_id).data, source_of(flow, wc.wr_id).data,
+			    SIZE);
 }
 
 static int post_next(struct flow *flow)
@@ -84,10 +85,10 @@ static bool pump(struct flow *flow)
 /* Whatever a link takes, up to its last moment, it must also complete. */
 static void post_until_refused(struct flow *flow)
 {
-	do
+	do {
 		if (flow->posted - flow->completed == DEPTH)
 			take(flow, next_completion(flow->end->send_cq));
-	while (!post_next(flow));
+	} while (!post_next(flow));
 }
 
 static void expect_removal(struct end *end)

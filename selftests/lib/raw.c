@@ -6,7 +6,6 @@
 #include <rdma/rdma_user_ioctl_cmds.h>
 #include <sys/ioctl.h>
 
-
 struct command command_with(struct command command, const void *more, size_t size)
 {
 	memcpy(command.word + command.words, more, size);
