@@ -139,12 +139,8 @@ TEST_F(pair, peer_rejects)
 TEST_F(pair, weft_rejects)
 {
 	struct peer *peer = peer_create(WEFT_RESPONDS);
-	struct listener listener;
 
-	listener_open(&listener, &server_host, AF_INET);
-	peer_dial(peer, listener.address);
-	peer_queue_greeting(peer);
-	end_take_request(&peer->weft, &listener);
+	peer_request(peer);
 	must(rdma_reject(peer->weft.id, words, sizeof(words)));
 	expect_same(peer_take_reply(peer).data, words, sizeof(words));
 	expect_function(peer, SESSION_ENHANCED_REJECT);

@@ -92,19 +92,13 @@ TEST_F(pair, no_ready_signal)
 TEST_F(pair, accept_comes_too_late)
 {
 	struct peer *peer = peer_create(WEFT_RESPONDS);
-	struct listener listener;
 
-	listener_open(&listener, &server_host, AF_INET);
-	peer_dial(peer, listener.address);
-	peer_queue_greeting(peer);
-	peer_flush(peer);
-	end_take_request(&peer->weft, &listener);
+	peer_request(peer);
 	allow(REPLY_LIMIT);
 	peer_expect_close(peer);
 	EXPECT_NE(0, rdma_accept(peer->weft.id, &peer->weft.offer));
 	EXPECT_EQ(ECONNRESET, errno);
 	peer_destroy(peer);
-	connection_cycle(&listener, 0, 0);
 }
 
 TEST_F(pair, no_reply)

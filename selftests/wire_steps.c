@@ -13,14 +13,8 @@ static const u8 zeros[70000];
 static struct peer *awaiting_a_decision(void)
 {
 	struct peer *peer = peer_create(WEFT_RESPONDS);
-	struct listener listener;
 
-	listener_open(&listener, &server_host, AF_INET);
-	peer_dial(peer, listener.address);
-	peer_queue_greeting(peer);
-	peer_flush(peer);
-	end_take_request(&peer->weft, &listener);
-	listener_close(&listener);
+	peer_request(peer);
 	return peer;
 }
 

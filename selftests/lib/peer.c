@@ -162,7 +162,7 @@ struct greeting peer_take_reply(struct peer *peer)
 	return receive_greeting(peer, MPA_REPLY_KEY);
 }
 
-struct greeting peer_get_accepted(struct peer *peer)
+void peer_request(struct peer *peer)
 {
 	struct listener listener;
 
@@ -172,6 +172,11 @@ struct greeting peer_get_accepted(struct peer *peer)
 	peer_flush(peer);
 	end_take_request(&peer->weft, &listener);
 	listener_close(&listener);
+}
+
+struct greeting peer_get_accepted(struct peer *peer)
+{
+	peer_request(peer);
 	end_accept(&peer->weft);
 	return peer_take_reply(peer);
 }

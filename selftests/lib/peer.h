@@ -53,6 +53,8 @@ void peer_expect_ready(struct peer *peer);
 
 /* With weft as the responder. */
 void peer_dial(struct peer *peer, union address address);
+/* Up to where the application must decide. */
+void peer_request(struct peer *peer);
 struct greeting peer_take_reply(struct peer *peer);
 struct greeting peer_get_accepted(struct peer *peer);
 void peer_signal_ready(struct peer *peer);
