@@ -13,20 +13,34 @@
 #define READY_LIMIT 10
 #define SILENCE_LIMIT 30
 #define CLOSE_LIMIT 3
+/* perftest's ACK timeout, and the seconds that it comes to. */
+#define HASTY 14
+#define HASTY_LIMIT 3
 
 static void allow(unsigned int seconds)
 {
 	set_patience(seconds + PATIENCE_SECONDS);
 }
 
-/* The transport sees nothing more on this socket, as if its host had lost power. */
-static void deafen(int fd)
+/* The socket loses each packet that is longer. */
+static void pass_up_to(int fd, u32 bytes)
 {
-	struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
-	struct sock_fprog program = { .len = 1, .filter = &drop };
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_LEN, 0),
+		BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, bytes, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, 0),
+		BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
+	};
+	struct sock_fprog program = { .len = ARRAY_SIZE(code), .filter = code };
 
 	must(setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &program,
 			sizeof(program)));
+}
+
+/* The transport sees nothing more on this socket, as if its host had lost power. */
+static void deafen(int fd)
+{
+	pass_up_to(fd, 0);
 }
 
 TEST_F(pair, no_answer_to_syn)
@@ -112,18 +126,19 @@ TEST_F(pair, no_reply)
 	peer_destroy(peer);
 }
 
-static void vanish(enum role role, bool busy)
+static void vanish(enum role role, bool busy, bool hasty)
 {
 	struct peer *peer = peer_create(role);
 	struct end *weft = &peer->weft;
 
+	weft->ack_timeout = hasty ? HASTY : 0;
 	peer_connect(peer);
 	peer_drive(peer, 100);
 	deafen(peer->fd);
 	post_recv(weft, 1, NO_BUFFER);
 	if (busy)
 		post_send(weft, 1, blank_buffer(weft->pd, 16 * MIB, 0));
-	allow(SILENCE_LIMIT);
+	allow(hasty ? HASTY_LIMIT : SILENCE_LIMIT);
 	expect_broken(weft, IBV_EVENT_QP_FATAL);
 	expect_flushed(weft->recv_cq, 1, 1);
 	expect_flushed(weft->send_cq, 1, busy);
@@ -132,12 +147,66 @@ static void vanish(enum role role, bool busy)
 
 TEST_F(pair, idle_peer_vanishes)
 {
-	vanish(WEFT_RESPONDS, false);
+	vanish(WEFT_RESPONDS, false, false);
 }
 
 TEST_F(pair, peer_vanishes_in_mid_transfer)
 {
-	vanish(WEFT_INITIATES, true);
+	vanish(WEFT_INITIATES, true, false);
+}
+
+TEST_F(pair, ack_timeout_finds_a_vanished_peer_sooner)
+{
+	vanish(WEFT_INITIATES, true, true);
+}
+
+TEST_F(pair, ack_timeout_spares_a_peer_that_is_heard)
+{
+	struct peer *peer = peer_create(WEFT_INITIATES);
+	struct end *weft = &peer->weft;
+	struct buffer message, sink;
+
+	weft->ack_timeout = HASTY;
+	peer_connect(peer);
+	message = random_buffer(weft->pd, 1000, 0);
+	sink = blank_buffer(weft->pd, 1, ALL_RIGHTS);
+	pass_up_to(peer->fd, message.size);
+	post_send(weft, 1, message);
+	for (int i = 0; i < 4 * (HASTY_LIMIT + 2); i++) {
+		peer_send(peer, write_segment(sink, message.data));
+		usleep(250000);
+	}
+	pass_up_to(peer->fd, UINT32_MAX);
+	peer_expect_send(peer, message);
+	expect_done(weft, 1, IBV_WR_SEND);
+	peer_destroy(peer);
+}
+
+/* Some of these leave a tail in the sender's socket, and others fill that too. */
+TEST_F(pair, ack_timeout_spares_a_peer_whose_window_was_shut)
+{
+	struct buffer messages[8];
+	struct pair pairs[ARRAY_SIZE(messages)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		pair_init(&pairs[i]);
+		pairs[i].client.ack_timeout = HASTY;
+		pair_connect(&pairs[i]);
+		messages[i] = random_buffer(pairs[i].client.pd, (i + 2) * MIB / 2, 0);
+		post_send(&pairs[i].client, 1, messages[i]);
+	}
+	sleep(2 * HASTY_LIMIT);
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		struct end *receiver = &pairs[i].server;
+		struct buffer inbox = blank_buffer(receiver->pd, messages[i].size, ALL_RIGHTS);
+
+		post_recv(receiver, 1, inbox);
+		expect_received(receiver, 1, inbox.size);
+		expect_done(&pairs[i].client, 1, IBV_WR_SEND);
+		expect_only(inbox, 0, messages[i].data, inbox.size);
+		expect_alive(&pairs[i]);
+		pair_close(&pairs[i]);
+	}
 }
 
 TEST_F(pair, close_is_not_answered)

@@ -144,6 +144,9 @@ void end_resolve(struct end *end, union address to)
 
 void end_connect(struct end *end)
 {
+	if (end->ack_timeout)
+		must(rdma_set_option(end->id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT,
+				     &end->ack_timeout, sizeof(end->ack_timeout)));
 	/* siw opens its socket in the caller's namespace. */
 	host_enter(end->host);
 	must(rdma_connect(end->id, &end->offer));

@@ -37,6 +37,8 @@ struct end {
 	struct rdma_conn_param offer;
 	/* For weftdv_set_qp_flags(). */
 	u32 qp_flags;
+	/* For RDMA_OPTION_ID_ACK_TIMEOUT, unless 0. */
+	u8 ack_timeout;
 	/* These ask for an extended QP, and for extended CQs. */
 	u64 send_ops;
 	u64 wc_flags;

@@ -40,9 +40,9 @@ struct weft_sctp {
 	bool blocked;
 
 	u16 tx_ssn;
-	/* What the peer had acknowledged when it last did so, or owed nothing. */
-	u32 acked;
+	/* When the peer was last heard from or owed nothing, and how things stood. */
 	unsigned long heard;
+	struct weft_sctp_state when_heard;
 	/* The batch's messages, how many are sent, and the link's count where they start. */
 	u32 count;
 	u32 sent;
@@ -191,15 +191,19 @@ static bool flush(struct weft_link *link)
 	return true;
 }
 
-/* SCTP gives up by itself in about 30 s, but a QP may have less patience. */
+/*
+ * SCTP gives up by itself in about 30 s, but a QP may have less patience. SCTP may wait longer
+ * than that before it sends again, so silence counts only once a retransmission has timed out too.
+ */
 static void watch_peer(struct weft_sctp *sctp, struct weft_sctp_state state)
 {
 	unsigned long patience = READ_ONCE(sctp->engine->session.bounds.patience);
 
-	if (!state.owes_ack || state.acked != sctp->acked || !patience) {
-		sctp->acked = state.acked;
+	if (!state.owes_ack || state.packets != sctp->when_heard.packets || !patience) {
+		sctp->when_heard = state;
 		sctp->heard = jiffies;
-	} else if (time_after(jiffies, sctp->heard + patience)) {
+	} else if (time_after(jiffies, sctp->heard + patience) &&
+		   state.timeouts > sctp->when_heard.timeouts + 1) {
 		weft_stream_report(&sctp->stream, WEFT_STREAM_BROKEN);
 	}
 	if (state.owes_ack && patience)

@@ -149,9 +149,10 @@ struct weft_sctp_state weft_sctp_state(struct sock *sk)
 	asoc = association_of(sk);
 	if (asoc && asoc->state != SCTP_STATE_CLOSED) {
 		state.segment = asoc->frag_point;
-		state.acked = asoc->ctsn_ack_point;
-		state.owes_ack = asoc->next_tsn - 1 != state.acked &&
+		state.owes_ack = asoc->next_tsn - 1 != asoc->ctsn_ack_point &&
 				 !asoc->peer.zero_window_announced;
+		state.packets = asoc->stats.ipackets;
+		state.timeouts = asoc->overall_error_count;
 	}
 	state.peer_closed = sk->sk_shutdown & RCV_SHUTDOWN;
 	release_sock(sk);

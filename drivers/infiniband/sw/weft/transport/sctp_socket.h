@@ -15,9 +15,11 @@ struct weft_sctp_state {
 	/* The longest message that travels in one packet; 0 once the association is gone. */
 	u32 segment;
 	bool peer_closed;
-	/* The peer has room for data that it has yet to acknowledge, from this number on. */
+	/* The peer has room for data that it has yet to acknowledge. */
 	bool owes_ack;
-	u32 acked;
+	/* Packets from the peer, and timeouts that no acknowledgement has made good. */
+	u32 packets;
+	u32 timeouts;
 };
 
 struct weft_sctp_state weft_sctp_state(struct sock *sk);
