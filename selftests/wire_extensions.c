@@ -370,6 +370,27 @@ TEST_F(extended, nak_from_the_peer)
 	expect_done(weft, 4, IBV_WR_RDMA_WRITE);
 }
 
+/* Over veth, a page that was sent by reference would now lie in this program's socket. */
+TEST_F(extended, peer_that_acknowledges_unread_gets_no_later_bytes)
+{
+	for (int role = 0; role < ROLE_COUNT; role++) {
+		struct buffer message, sent, sink = remote;
+
+		open_peer(FEATURE_RECOVERY);
+		sink.size = 32 * KIB;
+		message = random_buffer(weft->pd, sink.size, 0);
+		sent = blank_buffer(weft->pd, sink.size, 0);
+		memcpy(sent.data, message.data, sink.size);
+		post_op(weft, 1, IBV_WR_RDMA_WRITE, message, sink);
+		wait_readable(peer->fd, "the Write");
+		settle();
+		send_control(CONTROL_ACK, 0, 1);
+		expect_done(weft, 1, IBV_WR_RDMA_WRITE);
+		memset(message.data, 0, message.size);
+		peer_expect(peer, with_flags(write_segment(sink, sent.data), DDP_WANT_ACK));
+	}
+}
+
 TEST_F(extended, verdicts_cannot_go_back_or_ahead)
 {
 	static const u32 verdicts[][2] = {

@@ -17,3 +17,21 @@ meet() {
 		sleep 0.2
 	done
 }
+
+# Each test has a port of its own, which also names its meetings.
+port=7000
+
+listens() {
+	[[ $(rdma resource show cm_id) == *LISTEN*":$port "* ]]
+}
+
+# serve COMMAND...: the other side goes on even if this fails to listen.
+serve() {
+	local server
+
+	"$@" &
+	server=$!
+	eventually listens || kill "$server" || true
+	meet "listening-$port"
+	wait "$server"
+}

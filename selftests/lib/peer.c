@@ -392,7 +392,8 @@ static void receive_frame(struct peer *peer)
 
 	receive_bytes(peer, peer->in, LENGTH_FIELD_SIZE);
 	size = frame_size(peer->in);
-	check_fits_mss(peer, size);
+	if (!peer->extended)
+		check_fits_mss(peer, size);
 	receive_bytes(peer, peer->in + LENGTH_FIELD_SIZE,
 		      size - LENGTH_FIELD_SIZE);
 }

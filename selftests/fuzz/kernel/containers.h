@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /* Lists; and a hash table and an XArray that are each one chain. */
+struct hlist_node {};
+
 struct list_head {
 	struct list_head *next, *prev;
 };

@@ -17,9 +17,6 @@ declare -rA MACHINE=([client]=s390x [server]=x86_64)
 # Where the C library looks for this host, which here is the whole guest.
 readonly NAMESPACE=/run/netns/weft-$WEFT_SIDE
 
-# Each test has a port of its own, which also names its meetings.
-port=7000
-
 after_each_test() {
 	rm -f "$NAMESPACE"
 	meet "ended-$((port++))"
@@ -30,21 +27,6 @@ set_up() {
 		modprobe weft &&
 		rdma link add "rnic_$WEFT_SIDE" type weft netdev eth0 &&
 		meet booted
-}
-
-listens() {
-	[[ $(rdma resource show cm_id) == *LISTEN*":$port "* ]]
-}
-
-# serve COMMAND...: the other side goes on even if this fails to listen.
-serve() {
-	local server
-
-	"$@" &
-	server=$!
-	eventually listens || kill "$server" || true
-	meet "listening-$port"
-	wait "$server"
 }
 
 # ping_to LISTENER

@@ -15,9 +15,8 @@ static bool may_lend(const struct weft_engine *engine, const struct weft_request
 {
 	const struct weft_terms *terms = &engine->session.terms;
 
-	if (engine->kernel)
-		return request->length >= KERNEL_LEND_MIN && terms->large && !terms->crc;
-	return request->length >= LEND_MIN && terms->large;
+	return request->length >= (engine->kernel ? KERNEL_LEND_MIN : LEND_MIN) && terms->large &&
+	       engine->link->may_lend && !(engine->kernel && terms->crc);
 }
 
 static enum ib_wc_status check_source(struct weft_engine *engine, struct weft_request *request)

@@ -79,6 +79,8 @@ struct weft_link {
 	/* The longest chunk that may be staged next, and the longest payload. */
 	u32 room;
 	u32 max_payload;
+	/* No page that it is lent can come into a program's hands. */
+	bool may_lend;
 	/* Running totals of bytes, by which the engine tells what has left. */
 	u64 staged;
 	u64 sent;

@@ -71,6 +71,7 @@ static void start(struct weft_link *link, struct weft_engine *engine,
 		  const struct weft_terms *terms)
 {
 	link->max_payload = U16_MAX;
+	link->may_lend = true;
 }
 
 static void stop(struct weft_link *link)

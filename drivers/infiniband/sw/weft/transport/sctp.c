@@ -318,6 +318,7 @@ static struct weft_stream *alloc_stream(void)
 	if (!sctp)
 		return NULL;
 	sctp->stream.link.ops = &link_ops;
+	sctp->stream.link.may_lend = true;
 	weft_batch_init(&sctp->batch);
 	INIT_DELAYED_WORK(&sctp->tick, tick);
 	weft_sctp_rx_init(&sctp->rx, &sctp->stream.socket);

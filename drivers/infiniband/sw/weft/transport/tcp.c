@@ -282,6 +282,7 @@ static void free_stream(struct weft_stream *stream)
 {
 	struct weft_tcp *tcp = to_weft_tcp(&stream->link);
 
+	weft_tcp_trust_forget(tcp);
 	weft_batch_destroy(&tcp->tx.batch);
 	weft_tcp_rx_destroy(&tcp->rx);
 	kfree(tcp);
@@ -292,8 +293,10 @@ static int send_hello(struct weft_stream *stream, const struct weft_hello *hello
 	struct msghdr msg = { .msg_flags = MSG_DONTWAIT | MSG_NOSIGNAL | MSG_EOR };
 	u8 bytes[WEFT_MPA_HELLO_MAX];
 	struct kvec vec = { bytes, weft_mpa_encode_hello(hello, bytes) };
-	int sent = kernel_sendmsg(stream->socket.sock, &msg, &vec, 1, vec.iov_len);
+	int sent;
 
+	weft_tcp_trust_local(to_weft_tcp(&stream->link), hello->reply);
+	sent = kernel_sendmsg(stream->socket.sock, &msg, &vec, 1, vec.iov_len);
 	/* The send buffer is empty, so only a lack of memory makes this short. */
 	if (sent == vec.iov_len)
 		return 0;
@@ -321,6 +324,7 @@ static int receive_hello(struct weft_stream *stream, bool reply, struct weft_hel
 	len = weft_mpa_decode_hello(hello, reply, bytes, len);
 	if (len < 0)
 		return len == -EAGAIN && closed ? -ECONNRESET : len;
+	weft_tcp_trust_remote(to_weft_tcp(&stream->link));
 	return receive_bytes(sock, bytes, len, 0) == len ? 0 : -ECONNRESET;
 }
 

@@ -8,6 +8,7 @@
 
 #include "transport/tcp_early.h"
 #include "transport/tcp_rx.h"
+#include "transport/tcp_trust.h"
 #include "transport/tcp_tx.h"
 #include "transport/transport.h"
 
@@ -37,6 +38,8 @@ struct weft_tcp {
 	struct weft_tcp_tx tx;
 	struct weft_tcp_rx rx;
 	struct weft_tcp_early early;
+	/* This has a lock of its own. */
+	struct weft_tcp_trust trust;
 };
 
 static inline struct weft_tcp *to_weft_tcp(struct weft_link *link)
