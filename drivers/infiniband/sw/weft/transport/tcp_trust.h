@@ -3,17 +3,20 @@
 #ifndef WEFT_TRANSPORT_TCP_TRUST_H
 #define WEFT_TRANSPORT_TCP_TRUST_H
 
-#include <linux/types.h>
+#include <linux/socket.h>
 
 struct user_namespace;
 struct weft_tcp;
 
-/* What both ends of a connection know of it, whatever NAT lies between. */
+/* What both ends of a connection know of it. */
 struct weft_tcp_identity {
-	const struct user_namespace *user_ns;
 	/* The first sequence number of each direction. */
 	u32 request_seq;
 	u32 reply_seq;
+	/* A relay could copy those numbers, but not be dialled at the responder's address. */
+	struct sockaddr_storage responder;
+	/* The owner of another could capture the pages. */
+	const struct user_namespace *user_ns;
 };
 
 /* An initiator's entry among those that wait for a responder in this kernel. */
