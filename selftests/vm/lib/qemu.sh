@@ -3,7 +3,8 @@
 # Starts QEMU, with no network but a wire to one other guest.
 
 # qemu64, because -cpu max emulates "rep movsb" and CRC32 several times slower.
-readonly TCG_OPTIONS=(-accel "tcg,thread=multi" -cpu qemu64)
+# With RDRAND the kernel patches its generator ready before a second CPU runs; see start_qemu.
+readonly TCG_OPTIONS=(-accel "tcg,thread=multi" -cpu "qemu64,+rdrand")
 # With QEMU 7.2's vector instructions, the kernel gets TCP's checksums wrong.
 readonly S390X_OPTIONS=(-accel "tcg,thread=multi" -cpu "qemu,vx=off,vxeh=off")
 readonly KVM_OPTIONS=(-accel kvm -cpu host)
