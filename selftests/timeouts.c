@@ -182,6 +182,21 @@ TEST_F(pair, ack_timeout_spares_a_peer_that_is_heard)
 	peer_destroy(peer);
 }
 
+/* The peer's host still answers whatever is small, such as a heartbeat. */
+TEST_F(pair, path_that_loses_large_packets_is_given_up)
+{
+	struct peer *peer = peer_create(WEFT_INITIATES);
+	struct end *weft = &peer->weft;
+
+	peer_connect(peer);
+	pass_up_to(peer->fd, 1000);
+	post_send(weft, 1, blank_buffer(weft->pd, 1000, 0));
+	expect_done(weft, 1, IBV_WR_SEND);
+	allow(SILENCE_LIMIT);
+	expect_broken(weft, IBV_EVENT_QP_FATAL);
+	peer_destroy(peer);
+}
+
 /* Some of these leave a tail in the sender's socket, and others fill that too. */
 TEST_F(pair, ack_timeout_spares_a_peer_whose_window_was_shut)
 {

@@ -171,11 +171,12 @@ is_listening() {
 }
 
 # ping_across FROM TO ADDRESS [RPING_OPTION...]: rping, with its data checked.
+# The server listens on $LISTEN_ON, or else on that address.
 ping_across() {
 	local from=$1 to=$2 address=$3 port=7174 pings=3 output server
 	local rping=(timeout "$PATIENCE" rping -V -C "$pings" -p "$port" "${@:4}")
 
-	start_on "$to" "${rping[@]}" -s -a "${address/\%$from/%$to}"
+	start_on "$to" "${rping[@]}" -s -a "${LISTEN_ON:-${address/\%$from/%$to}}"
 	server=$!
 	eventually is_listening "$to" "$port"
 	output=$(on "$from" "${rping[@]}" -c -v -a "$address")

@@ -10,6 +10,7 @@ declare -rA INNER=([client]=203.0.113.1 [server]=203.0.113.2)
 
 after_each_test() {
 	bed_down
+	rm -f "$SCRATCH"/{server0,wg0}.*
 }
 
 # tunnel_up HOST OTHER_HOST
@@ -32,21 +33,24 @@ count() {
 	tcpdump -Z root -nr "$SCRATCH/$1.pcap" "$2" 2>/dev/null | wc -l
 }
 
+# nothing_leaves_in_clear LISTENING_ADDRESS
 nothing_leaves_in_clear() {
 	local host
 
 	hosts_up
 	for host in client server; do
 		add_addresses "$host" "${host}0"
-		mkdir "$SCRATCH/$host"
+		mkdir -p "$SCRATCH/$host"
 		env -C "$SCRATCH/$host" sh -euxc "$(recipe_text security key)" >"$SCRATCH/$host/public"
 	done
 	tunnel_up client server
 	tunnel_up server client
+	# SCTP takes a second or two to try the other addresses that it was offered.
+	on server tc qdisc add dev server0 root netem delay 250ms
 	capture server0
 	capture wg0
 
-	ping_across client server "${INNER[server]}" -S 30000
+	LISTEN_ON=$1 ping_across client server "${INNER[server]}" -S 30000
 	eventually grep -qa rdma-ping-2 "$SCRATCH/wg0.pcap"
 	stop_jobs
 	(($(count server0 "udp port 51820") > 100))
@@ -54,5 +58,6 @@ nothing_leaves_in_clear() {
 	same "$(grep -ca rdma-ping "$SCRATCH/server0.pcap")" 0
 }
 
-add_test nothing_leaves_in_clear
+add_test nothing_leaves_in_clear nothing_leaves_in_clear "${INNER[server]}"
+add_test nor_with_a_wildcard_listener nothing_leaves_in_clear 0.0.0.0
 run_tests

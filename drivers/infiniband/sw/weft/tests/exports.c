@@ -8,6 +8,7 @@
 #include "engine/receive.h"
 #include "engine/transmit.h"
 #include "transport/batch.h"
+#include "transport/sctp_watch.h"
 #include "wire/mpa.h"
 
 EXPORT_SYMBOL_IF_KUNIT(weft_batch_add_payload);
@@ -43,6 +44,7 @@ EXPORT_SYMBOL_IF_KUNIT(weft_region_alloc);
 EXPORT_SYMBOL_IF_KUNIT(weft_region_close);
 EXPORT_SYMBOL_IF_KUNIT(weft_region_free);
 EXPORT_SYMBOL_IF_KUNIT(weft_region_open);
+EXPORT_SYMBOL_IF_KUNIT(weft_sctp_peer_lost);
 EXPORT_SYMBOL_IF_KUNIT(weft_shapes);
 EXPORT_SYMBOL_IF_KUNIT(weft_take_reply);
 EXPORT_SYMBOL_IF_KUNIT(weft_terminate_decode);

@@ -12,6 +12,7 @@
 #include "engine/transmit.h"
 #include "transport/batch.h"
 #include "transport/sctp_deliver.h"
+#include "transport/sctp_watch.h"
 #include "wire/session.h"
 
 #define BUDGET		SZ_512K
@@ -40,9 +41,7 @@ struct weft_sctp {
 	bool blocked;
 
 	u16 tx_ssn;
-	/* When the peer was last heard from or owed nothing, and how things stood. */
-	unsigned long heard;
-	struct weft_sctp_state when_heard;
+	struct weft_sctp_watch watch;
 	/* The batch's messages, how many are sent, and the link's count where they start. */
 	u32 count;
 	u32 sent;
@@ -191,31 +190,13 @@ static bool flush(struct weft_link *link)
 	return true;
 }
 
-/*
- * SCTP gives up by itself in about 30 s, but a QP may have less patience. SCTP may wait longer
- * than that before it sends again, so silence counts only once a retransmission has timed out too.
- */
-static void watch_peer(struct weft_sctp *sctp, struct weft_sctp_state state)
-{
-	unsigned long patience = READ_ONCE(sctp->engine->session.bounds.patience);
-
-	if (!state.owes_ack || state.packets != sctp->when_heard.packets || !patience) {
-		sctp->when_heard = state;
-		sctp->heard = jiffies;
-	} else if (time_after(jiffies, sctp->heard + patience) &&
-		   state.timeouts > sctp->when_heard.timeouts + 1) {
-		weft_stream_report(&sctp->stream, WEFT_STREAM_BROKEN);
-	}
-	if (state.owes_ack && patience)
-		queue_delayed_work(weft_engine_wq, &sctp->tick, HZ);
-}
-
 static bool run(struct weft_link *link)
 {
 	struct weft_sctp *sctp = to_sctp(link);
 	/* SCTP allocates with GFP_KERNEL, and storage may be writing back through us. */
 	unsigned int flags = memalloc_noio_save();
 	struct weft_sctp_state state = weft_sctp_state(sock_of(sctp));
+	unsigned long patience = READ_ONCE(sctp->engine->session.bounds.patience);
 	u32 packets = sctp->large ? MAX_PACKETS : 1;
 	bool more = false;
 
@@ -226,9 +207,10 @@ static bool run(struct weft_link *link)
 		weft_batch_trim(&sctp->batch, !sctp->count);
 	if (sctp->stream.status != WEFT_STREAM_ENDED)
 		more = weft_sctp_deliver(&sctp->rx, &sctp->stream, state, BUDGET);
-	if (sctp->rx.held_bytes)
+	if (sctp->rx.held_bytes || state.owes_ack)
 		queue_delayed_work(weft_engine_wq, &sctp->tick, HZ);
-	watch_peer(sctp, state);
+	if (weft_sctp_peer_lost(&sctp->watch, state, jiffies, patience))
+		weft_stream_report(&sctp->stream, WEFT_STREAM_BROKEN);
 	more |= weft_engine_transmit(sctp->engine, BUDGET);
 	memalloc_noio_restore(flags);
 	return more;
@@ -275,7 +257,6 @@ static void start(struct weft_link *link, struct weft_engine *engine,
 	sctp->engine = engine;
 	sctp->rx.engine = engine;
 	sctp->large = terms->large;
-	sctp->heard = jiffies;
 	/* For good: a packet from the reserves may be in the backlog at any time. */
 	if (engine->kernel) {
 		lock_sock(sock_of(sctp));

@@ -48,7 +48,10 @@ int weft_sctp_prepare(struct weft_socket *socket)
 	       set_option(sock, SCTP_NODELAY, &on, sizeof(on));
 }
 
-/* The peer can then reach us at any address of the interface. */
+/*
+ * The peer can then reach us at any address of the interface. It may offer addresses too, and
+ * those outside a tunnel, such as WireGuard's, would take the data out of it.
+ */
 void weft_sctp_bind_more(struct weft_socket *socket, const struct weft_route *route)
 {
 	struct in6_addr list[4 * MAX_ADDRESSES];
@@ -59,6 +62,8 @@ void weft_sctp_bind_more(struct weft_socket *socket, const struct weft_route *ro
 	netdev = dev_get_by_index_rcu(route->net, route->home_ifindex);
 	if (netdev)
 		count = weft_list_addresses(netdev, route->local.ss_family, list, ARRAY_SIZE(list));
+	if (netdev && netdev->type == ARPHRD_NONE)
+		WRITE_ONCE(socket->sock->sk->sk_bound_dev_if, netdev->ifindex);
 	rcu_read_unlock();
 	for (int i = 0; i < count && tried < MAX_ADDRESSES; i++) {
 		struct sockaddr_storage address = { .ss_family = AF_INET6 };
@@ -149,10 +154,11 @@ struct weft_sctp_state weft_sctp_state(struct sock *sk)
 	asoc = association_of(sk);
 	if (asoc && asoc->state != SCTP_STATE_CLOSED) {
 		state.segment = asoc->frag_point;
-		state.owes_ack = asoc->next_tsn - 1 != asoc->ctsn_ack_point &&
+		state.acked = asoc->ctsn_ack_point;
+		state.owes_ack = asoc->next_tsn - 1 != state.acked &&
 				 !asoc->peer.zero_window_announced;
 		state.packets = asoc->stats.ipackets;
-		state.timeouts = asoc->overall_error_count;
+		state.timeouts = asoc->peer.active_path->error_count;
 	}
 	state.peer_closed = sk->sk_shutdown & RCV_SHUTDOWN;
 	release_sock(sk);

@@ -15,9 +15,10 @@ struct weft_sctp_state {
 	/* The longest message that travels in one packet; 0 once the association is gone. */
 	u32 segment;
 	bool peer_closed;
-	/* The peer has room for data that it has yet to acknowledge. */
+	/* The peer has room for data that it has yet to acknowledge, from this number on. */
 	bool owes_ack;
-	/* Packets from the peer, and timeouts that no acknowledgement has made good. */
+	u32 acked;
+	/* Packets from the peer, and timeouts in a row on the path that is in use. */
 	u32 packets;
 	u32 timeouts;
 };
