@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Decides when to give up an SCTP peer that owes an acknowledgement. */
+/* Decides when to give up an SCTP peer that owes an acknowledgment. */
 #ifndef WEFT_TRANSPORT_SCTP_WATCH_H
 #define WEFT_TRANSPORT_SCTP_WATCH_H
 
