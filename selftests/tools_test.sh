@@ -6,6 +6,8 @@
 source selftests/lib/suite.sh
 
 readonly PORT=18515
+# On the debug kernel SCTP itself moves only a few megabytes a minute, if the host is busy.
+readonly LARGE_ITERATIONS=$((${WEFT_DEBUG_KERNEL:-0} ? 20 : 200))
 
 # field NAME: its value in the ibv_devinfo output on standard input.
 field() {
@@ -77,9 +79,9 @@ add_test rping ping_across client server "${IPV4[server]}"
 add_test rping_largest ping_across client server "${IPV4[server]}" -S 65535
 add_test ucmatose many_connections
 for verb in write read send; do
-	add_test "${verb}_bw" perftest "ib_${verb}_bw" 65536 200
+	add_test "${verb}_bw" perftest "ib_${verb}_bw" 65536 "$LARGE_ITERATIONS"
 	add_test "${verb}_lat" perftest "ib_${verb}_lat" 64 100
-	add_test "${verb}_bw_bidirectional" perftest "ib_${verb}_bw" 20000 200 -b
+	add_test "${verb}_bw_bidirectional" perftest "ib_${verb}_bw" 20000 "$LARGE_ITERATIONS" -b
 done
 add_test atomic_bw perftest ib_atomic_bw 8 200
 add_test atomic_bw_compare_and_swap perftest ib_atomic_bw 8 200 -A CMP_AND_SWAP
