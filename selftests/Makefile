@@ -15,7 +15,7 @@ endif
 INSTALL_DIR := $(DESTDIR)/usr/libexec/weft/selftests
 
 CFLAGS ?= -O2 -g
-override CFLAGS += -Wall -Wextra -Werror -pthread
+override CFLAGS += -std=gnu2x -Wall -Wextra -Werror -pthread
 override CPPFLAGS += -D_GNU_SOURCE= -I. -I../include/uapi -isystem $(KSELFTEST) -MMD -MP
 override CPPFLAGS += $(shell $(CC) -E -include infiniband/verbs.h -x c /dev/null | \
 	grep -q ibv_wr_flush && echo -DHAVE_WR_FLUSH)

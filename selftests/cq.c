@@ -78,7 +78,7 @@ TEST_F(pair, resize_keeps_the_arming)
 static unsigned int resizes;
 static bool stop_resizing;
 
-static void *keep_resizing(void *unused __attribute__((unused)))
+static void *keep_resizing(void *)
 {
 	while (!__atomic_load_n(&stop_resizing, __ATOMIC_RELAXED)) {
 		int size = 32 << __atomic_fetch_add(&resizes, 1, __ATOMIC_RELAXED) % 3;

@@ -175,7 +175,7 @@ static void serve(struct listener *listener, struct buffer shared, struct buffer
 	fill_blank(inbox);
 }
 
-static void outlive_clients(const struct loot *loot __attribute__((unused)))
+static void outlive_clients(const struct loot *)
 {
 	union address address = host_address(&server_host, AF_INET, fresh_port());
 	struct buffer shared, inbox;

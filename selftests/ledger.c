@@ -165,7 +165,7 @@ static void report_progress(void)
 	dprintf(STDOUT_FILENO, "progress\n");
 }
 
-static void stop(int signal_number __attribute__((unused)))
+static void stop(int)
 {
 	stopping = true;
 }

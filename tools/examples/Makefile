@@ -9,7 +9,7 @@ all: $(O)/weftcp
 
 $(O)/%: %.c ../provider/weftdv.h
 	@mkdir -p $(@D)
-	$(CC) -Wall -Wextra -Werror $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< \
+	$(CC) -std=gnu2x -Wall -Wextra -Werror $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< \
 		-lweft -lrdmacm -libverbs
 
 install: all

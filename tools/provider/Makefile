@@ -21,7 +21,7 @@ core := $(O)/rdma-core-$(release)
 private_abi = $(shell sed -n 's/^#define IBVERBS_PABI_VERSION //p' $(core)/include/config.h)
 objects := $(patsubst %.c,$(O)/%.o,$(wildcard *.c))
 
-weft_cflags := -std=gnu11 -fPIC -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -Werror \
+weft_cflags := -std=gnu2x -fPIC -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -Werror \
 	-D_GNU_SOURCE -DRDMA_CORE_RELEASE=$(release) \
 	$(shell grep -qs ibv_wr_flush $(RDMA_CORE_SRC)/libibverbs/verbs.h && echo -DHAVE_WR_FLUSH) \
 	-I../../include/uapi -I$(O)/include -isystem $(core)/include

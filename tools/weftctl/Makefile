@@ -15,7 +15,7 @@ all: $(O)/weftctl
 
 $(O)/%.o: %.c $(wildcard *.h) ../provider/release.h | libraries
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -Werror \
+	$(CC) -std=gnu2x -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -Werror \
 		-D_GNU_SOURCE -I.. $$(pkg-config --cflags $(libraries)) $(CPPFLAGS) $(CFLAGS) \
 		-c -o $@ $<
 
