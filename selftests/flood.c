@@ -17,6 +17,7 @@
 #define REJECTED_LIMIT 64
 
 #define EXCESS 16
+#define SHORT_BACKLOG 4
 /* More than both ends' sockets can hold. */
 #define BUFFERED_LIMIT (16 * MIB)
 #define SEND_SIZE (16 * KIB)
@@ -91,6 +92,41 @@ TEST_F(pair, few_rejected_peers_are_waited_for)
 	for (size_t i = 0; i < count; i++)
 		held += send(crowd[i]->fd, "", 1, MSG_NOSIGNAL) == 1;
 	EXPECT_LE(held, REJECTED_LIMIT);
+}
+
+static size_t count_answered(struct peer **crowd, size_t count)
+{
+	size_t answered = 0;
+
+	for (size_t i = 0; i < count; i++)
+		answered += is_readable(crowd[i]->fd);
+	return answered;
+}
+
+TEST_F(pair, requests_beyond_the_backlog_are_rejected)
+{
+	size_t count = SHORT_BACKLOG + EXCESS;
+	struct listener listener;
+	struct wait wait = {};
+	struct peer **crowd;
+
+	listener_bind(&listener, &server_host, AF_INET);
+	must(rdma_listen(listener.id, SHORT_BACKLOG));
+	crowd = dial_crowd_at(listener.address, count);
+	for (size_t i = 0; i < count; i++) {
+		peer_queue_greeting(crowd[i]);
+		peer_flush(crowd[i]);
+	}
+	while (count_answered(crowd, count) < EXCESS)
+		keep_waiting(&wait, "the rejections");
+	settle();
+	ASSERT_EQ(EXCESS, count_answered(crowd, count));
+	for (size_t i = 0; i < count; i++)
+		if (is_readable(crowd[i]->fd))
+			EXPECT_TRUE(peer_take_reply(crowd[i]).flags & MPA_REJECT);
+	for (size_t i = 0; i < SHORT_BACKLOG; i++)
+		must(rdma_destroy_id(next_cm_event(listener.events).id));
+	connection_cycle(&listener, 0, 0);
 }
 
 static struct peer *connected_peer(void)
