@@ -23,7 +23,8 @@ need_kernel() {
 	elif [[ $flavour == debug ]]; then
 		die "there is no debug kernel for $guest"
 	fi
-	recipe=$(declare -f add_siw add_initramfs; cat "$vm_dir/boot/initramfs-init"
+	recipe=$(declare -f add_siw add_initramfs add_retranslate
+		cat "$vm_dir"/{boot/initramfs-init,retranslate/*}
 		echo "${root##*/} $BOOT_MODULES $SIW_PARAMETERS")
 	if [[ $flavour == debug ]]; then
 		need_debug_build
@@ -101,6 +102,18 @@ add_initramfs() {
 		cp "$module" "$files/modules/$((order++))-${module##*/}"
 	done < <(awk '$1 == "insmod" && !seen[$2]++ { print $2 }' "$index/needed")
 
+	[[ $architecture != amd64 ]] || add_retranslate "$out" "$files/modules"
+
 	in_root env -C "$files" sh -c 'find . | cpio -o -H newc -R 0:0' >"$out/initramfs"
 	rm -r "$files" "$index"
+}
+
+# add_retranslate KERNEL DESTINATION
+add_retranslate() {
+	local objects=$1/retranslate
+
+	cp -r "$vm_dir/retranslate" "$objects"
+	in_root make -C "$1/build" M="$objects" modules
+	in_root strip --strip-debug -o "$2/retranslate.ko" "$objects/retranslate.ko"
+	rm -r "$objects"
 }

@@ -3,7 +3,7 @@
 # Starts QEMU, with no network but a wire to one other guest.
 
 # qemu64, because -cpu max emulates "rep movsb" and CRC32 several times slower.
-# With RDRAND the kernel patches its generator ready before a second CPU runs; see start_qemu.
+# With RDRAND the kernel's generator is ready at once.
 readonly TCG_OPTIONS=(-accel "tcg,thread=multi" -cpu "qemu64,+rdrand")
 # With QEMU 7.2's vector instructions, the kernel gets TCP's checksums wrong.
 readonly S390X_OPTIONS=(-accel "tcg,thread=multi" -cpu "qemu,vx=off,vxeh=off")
@@ -73,8 +73,7 @@ start_qemu() {
 	elif [[ $accelerator == auto ]] && kvm_works; then
 		options=("${KVM_OPTIONS[@]}")
 	else
-		# Emulation can show a second CPU stale code while the kernel patches itself,
-		# as it does most while it boots. boot/init starts the other CPUs.
+		# A second CPU is not safe before retranslate.ko is loaded. boot/init starts it.
 		options=("${TCG_OPTIONS[@]}") console+=" maxcpus=1 tsc_early_khz=$(host_tsc_khz)"
 	fi
 

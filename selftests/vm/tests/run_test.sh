@@ -61,6 +61,17 @@ joins_two_guests() {
 	same 42 "$status"
 }
 
+# One CPU keeps scheduling while the other keeps patching the scheduler.
+survives_patching() {
+	# shellcheck disable=SC2016
+	selftests/vm/run --emulate bash -ec '
+		taskset -c 1 perf bench sched pipe -l 1000000000 &
+		taskset -pc 0 $$
+		for ((i = 0; i < 1000; i++)); do
+			echo $((i % 2)) >/proc/sys/kernel/sched_schedstats
+		done'
+}
+
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 select_guest trixie
@@ -73,6 +84,7 @@ check "arguments, output and files pass through" passes_everything_through
 check "a failing command fails the run" ends 42 oops sh -c 'echo oops >&2; exit 42'
 check "a stuck command fails the run" ends 124 "process [0-9]+: sleep" --timeout 2 sleep 1000
 check "two guests reach each other, and either fails the run" joins_two_guests
+check "an emulated kernel survives patching itself" survives_patching
 
 build_faults debian
 check "a kernel warning fails the run" \
