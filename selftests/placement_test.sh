@@ -5,9 +5,10 @@
 
 source selftests/lib/bed.sh
 
-# TCP must send all that a test posts without hearing an ACK.
+# TCP must send all that a test posts without hearing an ACK. After a timeout it would
+# send only the held packet, so a pause between two posts must not bring one.
 open_windows() {
-	configure "$1" <<<"route add ${IPV4[$2]} dev ${1}0 initcwnd 200 initrwnd 200" &&
+	configure "$1" <<<"route add ${IPV4[$2]} dev ${1}0 initcwnd 200 initrwnd 200 rto_min 1s" &&
 		on "$1" sysctl -q net.ipv4.tcp_rmem="4096 2097152 4194304" \
 			net.ipv4.tcp_wmem="4096 2097152 4194304"
 }
