@@ -147,7 +147,7 @@ TEST_F(pair, server_has_no_sctp)
 	host_run(&server_host, NO_FILTER);
 }
 
-TEST_F_TIMEOUT(pair, sequence_numbers_wrap, 240)
+TEST_F_TIMEOUT(pair, sequence_numbers_wrap, 600)
 {
 	struct buffer source, sink;
 

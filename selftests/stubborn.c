@@ -2,7 +2,7 @@
 /*
  * Programs that try to hold up the removal of the server's link, or their own exit:
  *
- *	stubborn loans|prefetch|fault
+ *	stubborn loans|prefetch|fault|connect
  *
  * Each prints a line once it is in place, and never ends.
  */
@@ -68,6 +68,21 @@ static void block_a_fault(void)
 	say_ready();
 }
 
+/* On exit the newest files close first: the client's id, while its QP and the listener remain. */
+static void leave_a_request_unread(void)
+{
+	static struct listener listener;
+	static struct end client;
+
+	listener_open(&listener, &server_host, AF_INET);
+	host_context(&client_host);
+	end_init(&client, &client_host);
+	end_resolve(&client, listener.address);
+	end_connect(&client);
+	wait_readable(listener.events->fd, "the request");
+	say_ready();
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 2 && !strcmp(argv[1], "loans"))
@@ -76,8 +91,10 @@ int main(int argc, char **argv)
 		prefetch();
 	else if (argc == 2 && !strcmp(argv[1], "fault"))
 		block_a_fault();
+	else if (argc == 2 && !strcmp(argv[1], "connect"))
+		leave_a_request_unread();
 	else
-		fail("usage: stubborn loans|prefetch|fault");
+		fail("usage: stubborn loans|prefetch|fault|connect");
 	for (;;)
 		pause();
 }

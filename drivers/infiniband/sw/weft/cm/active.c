@@ -51,6 +51,8 @@ int weft_connect(struct weft_cm *cm, struct iw_cm_id *cm_id, const struct weft_r
 	if (!err && cm_id) {
 		cm_id->add_ref(cm_id);
 		conn->cm_id = cm_id;
+		if (!endpoint->engine.kernel)
+			conn->caller = get_pid(task_tgid(current));
 	}
 	weft_conn_enter(conn, err ? WEFT_CONN_DEAD : WEFT_CONN_CONNECTING);
 	mutex_unlock(&conn->mutex);

@@ -4,6 +4,7 @@
  * every way out leads through CLOSING or straight to DEAD, after which the
  * connection's own worker lets it go.
  */
+#include <linux/sched/signal.h>
 #include <linux/wait_bit.h>
 
 #include "cm/active.h"
@@ -17,6 +18,7 @@
 #define REQUEST_TIMEOUT	(10 * HZ)
 /* The application at the other end may have a lot to set up before it accepts. */
 #define REPLY_TIMEOUT	(20 * HZ)
+#define CALLER_CHECK	HZ
 
 struct workqueue_struct *weft_cm_wq;
 
@@ -130,6 +132,7 @@ static void free_conn(struct kref *ref)
 {
 	struct weft_conn *conn = container_of(ref, struct weft_conn, ref);
 
+	put_pid(conn->caller);
 	mutex_destroy(&conn->mutex);
 	kfree(conn);
 }
@@ -153,6 +156,25 @@ static void reap(struct weft_conn *conn)
 	weft_conn_put(conn);
 }
 
+/* iw_cm keeps even a killed process waiting for its attempt, and tells the driver nothing. */
+static bool keeps_caller_waiting(const struct weft_conn *conn)
+{
+	return conn->caller && (conn->state == WEFT_CONN_CONNECTING ||
+				conn->state == WEFT_CONN_AWAIT_REPLY);
+}
+
+static bool has_exited(struct pid *process)
+{
+	struct task_struct *leader;
+	bool exited;
+
+	rcu_read_lock();
+	leader = pid_task(process, PIDTYPE_TGID);
+	exited = !leader || !atomic_read(&leader->signal->live);
+	rcu_read_unlock();
+	return exited;
+}
+
 static void work(struct work_struct *work)
 {
 	struct weft_conn *conn = container_of(work, struct weft_conn, work.work);
@@ -164,9 +186,14 @@ static void work(struct work_struct *work)
 		conn->has_deadline = false;
 		weft_conn_handle(conn, WEFT_CONN_TIMEOUT);
 	}
-	if (conn->has_deadline)
+	if (keeps_caller_waiting(conn) && has_exited(conn->caller))
+		weft_conn_handle(conn, WEFT_CONN_ABORT);
+	if (conn->has_deadline) {
+		long longest = keeps_caller_waiting(conn) ? CALLER_CHECK : LONG_MAX;
+
 		queue_delayed_work(weft_cm_wq, &conn->work,
-				   max_t(long, conn->deadline - jiffies, 0));
+				   clamp_t(long, conn->deadline - jiffies, 0, longest));
+	}
 	dead = conn->state == WEFT_CONN_DEAD;
 	conn->reaped = dead;
 	mutex_unlock(&conn->mutex);

@@ -97,6 +97,8 @@ struct weft_conn {
 	/* From connect or accept until the final event: a QP, and any id, referenced. */
 	struct weft_endpoint *endpoint;
 	struct iw_cm_id *cm_id;
+	/* The process that called rdma_connect(), if any. */
+	struct pid *caller;
 	bool by_rendezvous;
 	/* The engine has been started, and then stopped. */
 	bool started;
