@@ -385,6 +385,8 @@ TEST_F_TIMEOUT(pair, holding_much_is_cut_short_when_all_hold_too_much, 600)
 	struct counter errors = watch(&server_host, "rx_protocol_errors");
 	size_t count = HELD_LIMIT / (64 * KIB) - 2;
 
+	if (on_debug_kernel())
+		SKIP(return, "this kernel's SCTP is too slow to fill the gap in time");
 	for (size_t held = 0; held <= URGENT_TOTAL; held += count * 64 * KIB) {
 		struct peer *peer = peer_create(WEFT_RESPONDS);
 
