@@ -69,7 +69,8 @@ survives_patching() {
 		taskset -pc 0 $$
 		for ((i = 0; i < 1000; i++)); do
 			echo $((i % 2)) >/proc/sys/kernel/sched_schedstats
-		done'
+		done
+		kill $!'
 }
 
 scratch=$(mktemp -d)
