@@ -56,7 +56,7 @@ link_despite() {
 	promptly removes server rdma link delete rnic_server
 }
 
-# exit_despite loans|fault|connect
+# exit_despite loans|fault|connect|destroy
 exit_despite() {
 	start_program stubborn "$1"
 	kill "$program"
@@ -109,6 +109,7 @@ add_test namespaces_deleted
 add_test changes_are_survived
 add_test killed_at_any_moment
 add_test exit_despite_connecting exit_despite connect
+add_test exit_despite_destroying exit_despite destroy
 # These do not depend on the transport.
 if [[ $WEFT_TRANSPORT == tcp ]]; then
 	add_test module_while_stopped remove stopped "client server" rmmod weft

@@ -2,10 +2,11 @@
 /*
  * Programs that try to hold up the removal of the server's link, or their own exit:
  *
- *	stubborn loans|prefetch|fault|connect
+ *	stubborn loans|prefetch|fault|connect|destroy
  *
  * Each prints a line once it is in place, and never ends.
  */
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include "lib/trap.h"
@@ -68,11 +69,18 @@ static void block_a_fault(void)
 	say_ready();
 }
 
+static void *destroy_id(void *id)
+{
+	rdma_destroy_id(id);
+	fail("iw_cm did not wait for the attempt");
+}
+
 /* On exit the newest files close first: the client's id, while its QP and the listener remain. */
-static void leave_a_request_unread(void)
+static void leave_a_request_unread(bool give_up)
 {
 	static struct listener listener;
 	static struct end client;
+	pthread_t thread;
 
 	listener_open(&listener, &server_host, AF_INET);
 	host_context(&client_host);
@@ -80,6 +88,10 @@ static void leave_a_request_unread(void)
 	end_resolve(&client, listener.address);
 	end_connect(&client);
 	wait_readable(listener.events->fd, "the request");
+	if (give_up) {
+		must(pthread_create(&thread, NULL, destroy_id, client.id));
+		settle();
+	}
 	say_ready();
 }
 
@@ -92,9 +104,11 @@ int main(int argc, char **argv)
 	else if (argc == 2 && !strcmp(argv[1], "fault"))
 		block_a_fault();
 	else if (argc == 2 && !strcmp(argv[1], "connect"))
-		leave_a_request_unread();
+		leave_a_request_unread(false);
+	else if (argc == 2 && !strcmp(argv[1], "destroy"))
+		leave_a_request_unread(true);
 	else
-		fail("usage: stubborn loans|prefetch|fault|connect");
+		fail("usage: stubborn loans|prefetch|fault|connect|destroy");
 	for (;;)
 		pause();
 }

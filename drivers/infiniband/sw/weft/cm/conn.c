@@ -163,16 +163,17 @@ static bool keeps_caller_waiting(const struct weft_conn *conn)
 				conn->state == WEFT_CONN_AWAIT_REPLY);
 }
 
-static bool has_exited(struct pid *process)
+/* A fatal signal sets the flag at once, even if iw_cm keeps a thread from acting on it. */
+static bool is_dying(struct pid *process)
 {
 	struct task_struct *leader;
-	bool exited;
+	bool dying;
 
 	rcu_read_lock();
 	leader = pid_task(process, PIDTYPE_TGID);
-	exited = !leader || !atomic_read(&leader->signal->live);
+	dying = !leader || (READ_ONCE(leader->signal->flags) & SIGNAL_GROUP_EXIT);
 	rcu_read_unlock();
-	return exited;
+	return dying;
 }
 
 static void work(struct work_struct *work)
@@ -186,7 +187,7 @@ static void work(struct work_struct *work)
 		conn->has_deadline = false;
 		weft_conn_handle(conn, WEFT_CONN_TIMEOUT);
 	}
-	if (keeps_caller_waiting(conn) && has_exited(conn->caller))
+	if (keeps_caller_waiting(conn) && is_dying(conn->caller))
 		weft_conn_handle(conn, WEFT_CONN_ABORT);
 	if (conn->has_deadline) {
 		long longest = keeps_caller_waiting(conn) ? CALLER_CHECK : LONG_MAX;
