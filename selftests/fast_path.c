@@ -8,7 +8,6 @@
 #include "lib/fixture.h"
 #include "lib/sweep.h"
 
-#define BULK (4 * MIB)
 #define ETHERNET_MTU 1500
 #define BURST 1000
 
@@ -59,17 +58,20 @@ TEST_F(pair, extensions_need_both_ends)
 
 TEST_F(pair, large_payloads_go_by_reference_in_large_chunks)
 {
+	/* If its reader is further behind than this, SCTP drops packets, and later ones bounce. */
+	size_t size = over_sctp() ? MIB : 4 * MIB;
+
 	pair_connect(&pair);
 	for (size_t i = 0; i < DATA_OPCODES; i++) {
 		/* A Read Response is a snapshot, as its owner may be writing. */
 		bool snapshot = data_opcodes[i] == IBV_WR_RDMA_READ;
-		struct cost cost = cost_of(data_opcodes[i], BULK);
+		struct cost cost = cost_of(data_opcodes[i], size);
 
-		EXPECT_EQ(snapshot ? 0 : BULK, cost.referenced);
-		EXPECT_EQ(snapshot ? BULK : 0, cost.copied);
-		EXPECT_EQ(BULK, cost.placed);
-		EXPECT_LT(cost.bounced, BULK / 100);
-		EXPECT_LT(cost.chunks, BULK / (16 * KIB));
+		EXPECT_EQ(snapshot ? 0 : size, cost.referenced);
+		EXPECT_EQ(snapshot ? size : 0, cost.copied);
+		EXPECT_EQ(size, cost.placed);
+		EXPECT_LT(cost.bounced, size / 100);
+		EXPECT_LT(cost.chunks, size / (16 * KIB));
 	}
 }
 
