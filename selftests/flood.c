@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* What a greedy peer can make weft hold is bounded, and others go on being served. */
-#include <fcntl.h>
-#include <linux/perf_event.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 
 #include "lib/cycle.h"
 #include "lib/fixture.h"
@@ -137,26 +134,20 @@ static struct peer *connected_peer(void)
 	return peer;
 }
 
+/* Not by perf_event_open(): lockdep would tie its locks to those of a later NVMe reset. */
 static u64 work_items_in_a_second(void)
 {
-	int id = must_open(open("/sys/kernel/tracing/events/workqueue/workqueue_execute_start/id",
-				O_RDONLY));
-	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .size = sizeof(attr) };
-	int cpus = sysconf(_SC_NPROCESSORS_ONLN), counters[cpus];
-	u64 count, sum = 0;
-	char text[16] = "";
+	FILE *output = must_get(popen("set -e; cd /sys/kernel/tracing/instances\n"
+		"mkdir flood; trap 'rmdir flood' EXIT\n"
+		"echo 1 >flood/events/workqueue/workqueue_execute_start/enable\n"
+		"sleep 1; echo 0 >flood/tracing_on; cat flood/per_cpu/*/stats", "r"));
+	unsigned int entries, sum = 0;
+	char line[80];
 
-	must_open(read(id, text, sizeof(text) - 1));
-	close(id);
-	attr.config = atoi(text);
-	for (int cpu = 0; cpu < cpus; cpu++)
-		counters[cpu] = must_open(syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0));
-	sleep(1);
-	for (int cpu = 0; cpu < cpus; cpu++) {
-		must_open(read(counters[cpu], &count, sizeof(count)));
-		close(counters[cpu]);
-		sum += count;
-	}
+	while (fgets(line, sizeof(line), output))
+		if (sscanf(line, "entries: %u", &entries) == 1)
+			sum += entries;
+	must(pclose(output));
 	return sum;
 }
 
