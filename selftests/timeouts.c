@@ -246,8 +246,19 @@ TEST_F(pair, waiting_send_does_not_hide_a_close)
 	expect_ended(client);
 }
 
+/* A slow machine may take long over the whole, but must not stall. */
+static void await_each_mebibyte(struct buffer inbox, struct buffer message)
+{
+	for (size_t at = 0; at < message.size; at += MIB) {
+		struct wait wait = {};
+
+		while (memcmp(inbox.data + at, message.data + at, sizeof(u64)))
+			keep_waiting(&wait, "byte %zu", at);
+	}
+}
+
 /* A peer that is there is not given up, be it idle or with its window shut. */
-TEST_F(pair, patience_outlasts_every_limit)
+TEST_F_TIMEOUT(pair, patience_outlasts_every_limit, 600)
 {
 	struct buffer message, inbox;
 	struct pair idle;
@@ -261,6 +272,7 @@ TEST_F(pair, patience_outlasts_every_limit)
 
 	expect_nothing(client);
 	post_recv(server, 1, inbox);
+	await_each_mebibyte(inbox, message);
 	expect_received(server, 1, message.size);
 	expect_done(client, 1, IBV_WR_SEND);
 	expect_only(inbox, 0, message.data, message.size);
