@@ -9,6 +9,7 @@
 #include "engine/transmit.h"
 #include "transport/batch.h"
 #include "transport/sctp_watch.h"
+#include "verbs/post.h"
 #include "wire/mpa.h"
 
 EXPORT_SYMBOL_IF_KUNIT(weft_batch_add_payload);
@@ -21,6 +22,7 @@ EXPORT_SYMBOL_IF_KUNIT(weft_buffer_walk);
 EXPORT_SYMBOL_IF_KUNIT(weft_cq_destroy);
 EXPORT_SYMBOL_IF_KUNIT(weft_cq_init);
 EXPORT_SYMBOL_IF_KUNIT(weft_cq_poll);
+EXPORT_SYMBOL_IF_KUNIT(weft_cq_void);
 EXPORT_SYMBOL_IF_KUNIT(weft_downgrade_request);
 EXPORT_SYMBOL_IF_KUNIT(weft_engine_destroy);
 EXPORT_SYMBOL_IF_KUNIT(weft_engine_flush);
@@ -40,6 +42,8 @@ EXPORT_SYMBOL_IF_KUNIT(weft_make_request);
 EXPORT_SYMBOL_IF_KUNIT(weft_mpa_crc_ok);
 EXPORT_SYMBOL_IF_KUNIT(weft_mpa_decode_hello);
 EXPORT_SYMBOL_IF_KUNIT(weft_mpa_encode_hello);
+EXPORT_SYMBOL_IF_KUNIT(weft_post_recv);
+EXPORT_SYMBOL_IF_KUNIT(weft_post_send);
 EXPORT_SYMBOL_IF_KUNIT(weft_region_alloc);
 EXPORT_SYMBOL_IF_KUNIT(weft_region_close);
 EXPORT_SYMBOL_IF_KUNIT(weft_region_free);
