@@ -36,6 +36,8 @@ static void lend_and_wait(void)
 	for (int i = 0; i < CONNECTIONS; i++)
 		post_send(&pairs[i].client, i, blank_buffer(pairs[i].client.pd, LENT_SIZE, 0));
 	await_growth(waits, CONNECTIONS);
+	/* The newest file closes first. Were that an id's, its connection would end there. */
+	must_open(dup(host_context(&server_host)->cmd_fd));
 	say_ready();
 }
 
