@@ -205,10 +205,16 @@ statistic() {
 	awk -v name="$2" '$1 == name || $1 == name ":" { print $2 }' "$1"
 }
 
+# In KiB. MemAvailable leaves out the free pages that each CPU keeps, which can be many.
+available_memory() {
+	awk '$1 == "MemAvailable:" { sum += $2 } $1 == "count:" { sum += 4 * $2 }
+	     END { print sum }' /proc/meminfo /proc/zoneinfo
+}
+
 # leave_memory MIB: huge pages take the rest, at once and beyond reclaim's reach.
 leave_memory() {
 	echo 3 >/proc/sys/vm/drop_caches
-	echo $((($(statistic /proc/meminfo MemAvailable) / 1024 - $1) / 2)) >$HUGE_PAGES
+	echo $((($(available_memory) / 1024 - $1) / 2)) >$HUGE_PAGES
 }
 
 release_memory() {
