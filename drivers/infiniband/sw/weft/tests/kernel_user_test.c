@@ -150,7 +150,5 @@ static struct kunit_case cases[] = {
 	{},
 };
 
-static struct kunit_suite suite = {
-	.name = "weft_kernel_user", .init = init_user, .test_cases = cases,
-};
+static struct kunit_suite suite = { "weft_kernel_user", .init = init_user, .test_cases = cases };
 kunit_test_suite(suite);
