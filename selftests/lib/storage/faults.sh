@@ -71,7 +71,10 @@ drop_for() {
 }
 
 restart_server() {
+	# nfsd never frees a request that comes while it stops, and then no link can be deleted.
+	[[ $PROTOCOL != nfs ]] || filter 'tcp flags == syn drop' 'sctp chunk init exists drop'
 	"${PROTOCOL}_unserve"
+	mend_wire
 	"${PROTOCOL}_serve"
 }
 
