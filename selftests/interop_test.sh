@@ -76,8 +76,11 @@ tshark_decodes_it() {
 
 	needs_siw
 	mergecap -a -w "$SCRATCH/all" "${captures[@]}"
-	# The payload is random, and must not be taken for some protocol.
+	# For the log of a failure.
+	tcpdump -nr "$SCRATCH/all"
+	# The payload is random, and must not be taken for some protocol. A veth can reorder.
 	tshark -n -r "$SCRATCH/all" -V -O iwarp_mpa,iwarp_ddp_rdmap \
+		-o tcp.reassemble_out_of_order:TRUE \
 		--disable-protocol rpcordma --disable-protocol smb_direct >"$decoded"
 	same "$(sed -En '/Malformed|Bad CRC|Expert Info/p' "$decoded")" ""
 	same "$(summarize <"$decoded")" \
