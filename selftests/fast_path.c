@@ -58,8 +58,8 @@ TEST_F(pair, extensions_need_both_ends)
 
 TEST_F(pair, large_payloads_go_by_reference_in_large_chunks)
 {
-	/* If its reader is further behind than this, SCTP drops packets, and later ones bounce. */
-	size_t size = over_sctp() ? MIB : 4 * MIB;
+	/* Once its window of 2 MiB is full, SCTP hands messages over in parts, which bounce. */
+	size_t size = over_sctp() ? 2 * MIB - 64 * KIB : 4 * MIB;
 
 	pair_connect(&pair);
 	for (size_t i = 0; i < DATA_OPCODES; i++) {

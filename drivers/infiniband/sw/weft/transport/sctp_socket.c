@@ -13,7 +13,12 @@
 
 /* SCTP does not tune these itself. The first also bounds what can arrive early. */
 #define SEND_BUFFER	SZ_2M
-#define RECEIVE_BUFFER	SZ_4M
+#define RECEIVE_WINDOW	SZ_2M
+/*
+ * While the reader works off the socket's backlog, a packet is charged twice: there, and in
+ * the receive queue. With the usual buffer of two windows, SCTP drops some that it had invited.
+ */
+#define RECEIVE_BUFFER	(3 * RECEIVE_WINDOW)
 
 #define MAX_ADDRESSES	8
 
@@ -38,7 +43,7 @@ int weft_sctp_prepare(struct weft_socket *socket)
 	struct socket *sock = socket->sock;
 	int on = 1;
 
-	sock_set_rcvbuf(sock->sk, RECEIVE_BUFFER / 2);
+	sock_set_rcvbuf(sock->sk, RECEIVE_WINDOW);
 	WRITE_ONCE(sock->sk->sk_sndbuf, SEND_BUFFER);
 	return set_option(sock, SCTP_ADAPTATION_LAYER, &adaptation, sizeof(adaptation)) ?:
 	       set_option(sock, SCTP_INITMSG, &streams, sizeof(streams)) ?:
@@ -127,6 +132,8 @@ static int check_association(struct sock *sk, struct weft_route *route)
 		return -EAGAIN;
 	if (asoc->peer.adaptation_ind != WEFT_SCTP_ADAPTATION)
 		return -EPROTO;
+	/* Only now, as an association starts with half of the buffer for its window. */
+	WRITE_ONCE(sk->sk_rcvbuf, RECEIVE_BUFFER);
 	answer_on_all_addresses(sk);
 	/* A wildcard socket has no one address; this is the one that the peer is sent from. */
 	copy_address(&route->local, &asoc->peer.primary_path->saddr, asoc->base.bind_addr.port);
