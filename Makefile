@@ -70,7 +70,8 @@ coverage:
 	@selftests/run --coverage $(ARGS)
 
 bench:
-	@selftests/vm/run $(if $(KVM),,--emulate) --timeout 14400 tools/bench/run $(ARGS)
+	@selftests/vm/run $(if $(KVM),,--emulate) --cmpxchg16b --timeout 14400 \
+		tools/bench/run $(ARGS)
 
 # Works without kernel headers, unlike kbuild's own.
 clean:
