@@ -53,9 +53,14 @@ skip() {
 	exit 0
 }
 
+# skip_on_debug_kernel REASON
+skip_on_debug_kernel() {
+	((!${WEFT_DEBUG_KERNEL:-0})) || skip "$1"
+}
+
 # siw's own locking trips lockdep, which then checks nothing else.
 needs_siw() {
-	((!${WEFT_DEBUG_KERNEL:-0})) || skip "siw does not pass lockdep"
+	skip_on_debug_kernel "siw does not pass lockdep"
 }
 
 stop_jobs() {

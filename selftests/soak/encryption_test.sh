@@ -28,6 +28,12 @@ capture() {
 	eventually grep -q listening "$SCRATCH/$1.log"
 }
 
+# SCTP takes a second or two to try the other addresses that it was offered.
+capture_slow_wire() {
+	on server tc qdisc add dev server0 root netem delay 250ms
+	capture server0
+}
+
 # count INTERFACE FILTER
 count() {
 	tcpdump -Z root -nr "$SCRATCH/$1.pcap" "$2" 2>/dev/null | wc -l
@@ -52,9 +58,7 @@ over_wireguard() {
 	done
 	tunnel_up client server
 	tunnel_up server client
-	# SCTP takes a second or two to try the other addresses that it was offered.
-	on server tc qdisc add dev server0 root netem delay 250ms
-	capture server0
+	capture_slow_wire
 	capture wg0
 
 	LISTEN_ON=$1 ping_across client server "${INNER[server]}" -S 30000
@@ -67,7 +71,7 @@ over_wireguard() {
 ipsec_up() {
 	local host
 
-	((!${WEFT_DEBUG_KERNEL:-0})) || skip "the debug kernel has no IPsec"
+	skip_on_debug_kernel "the debug kernel has no IPsec"
 	bed_up
 	for host in client server; do
 		configure "$host" <<-EOF
@@ -87,8 +91,7 @@ cipher() {
 under_ipsec() {
 	ipsec_up
 	on server ip address add 192.0.2.3/24 dev server0
-	on server tc qdisc add dev server0 root netem delay 250ms
-	capture server0
+	capture_slow_wire
 	LISTEN_ON=0.0.0.0 ping_across client server "${IPV4[server]}" -S 30000
 	stop_jobs
 	only_ciphertext_crossed esp

@@ -76,7 +76,7 @@ start_qemu() {
 		# A second CPU is not safe before retranslate.ko is loaded. boot/init starts it.
 		options=("${TCG_OPTIONS[@]}") console+=" maxcpus=1 tsc_early_khz=$(host_tsc_khz)"
 		# QEMU 7.2's cmpxchg16b can set any flag, such as the trap or the direction flag.
-		[[ ${cmpxchg16b-} ]] || console+=" clearcpuid=cx16"
+		[[ $cmpxchg16b ]] || console+=" clearcpuid=cx16"
 	fi
 
 	# Files never block, so nothing is in flight when QEMU is stopped.
